@@ -1,0 +1,31 @@
+//! How a caller bounds the memory that a filter takes.
+
+use crate::{Error, Result};
+
+/// Asked before a filter allocates, and only then, so it may be slow.
+///
+/// A `u64` is an allowance of that many bytes, which each claim lowers.
+pub trait Allowance {
+    /// Grants `bytes` more memory, or says why not.
+    fn claim(&mut self, bytes: u64) -> Result<()>;
+}
+
+/// Grants every claim, so that only the allocator can refuse.
+#[derive(Debug, Clone, Copy)]
+pub struct Unlimited;
+
+impl Allowance for Unlimited {
+    fn claim(&mut self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Allowance for u64 {
+    fn claim(&mut self, bytes: u64) -> Result<()> {
+        *self = self.checked_sub(bytes).ok_or(Error::OverAllowance {
+            needed: bytes,
+            available: *self,
+        })?;
+        Ok(())
+    }
+}

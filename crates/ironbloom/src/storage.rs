@@ -1,0 +1,50 @@
+//! Memory that can be refused rather than abort the process, and prefetching.
+#![allow(unsafe_code)]
+
+use bytemuck::Pod;
+
+use crate::{Error, Result};
+
+/// Allocates zeroes. Large blocks stay untouched until they are written.
+pub(crate) fn zeroed<T: Pod>(len: usize) -> Result<Box<[T]>> {
+    bytemuck::try_zeroed_slice_box(len).map_err(|()| refused::<T>(len))
+}
+
+/// Allocates a copy of `source`.
+pub(crate) fn copied<T: Copy>(source: &[T]) -> Result<Box<[T]>> {
+    let mut copy = with_capacity(source.len())?;
+    copy.extend_from_slice(source);
+    Ok(copy.into_boxed_slice())
+}
+
+/// Allocates a vector with room for exactly `len` elements.
+pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    vector
+        .try_reserve_exact(len)
+        .map_err(|_| refused::<T>(len))?;
+    Ok(vector)
+}
+
+fn refused<T>(len: usize) -> Error {
+    Error::Allocation((len as u64).saturating_mul(size_of::<T>() as u64))
+}
+
+/// Starts to fetch the cache line of `slice[index]`. An index out of range is harmless.
+#[inline(always)]
+pub(crate) fn prefetch<T>(slice: &[T], index: usize) {
+    let address = slice.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint. It reads nothing that the program sees and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: as on x86-64.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
+}
