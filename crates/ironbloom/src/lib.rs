@@ -5,6 +5,7 @@ mod allowance;
 mod batch;
 mod error;
 mod operations;
+pub mod redisbloom;
 mod simd;
 mod storage;
 
