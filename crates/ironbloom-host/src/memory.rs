@@ -1,0 +1,60 @@
+//! How much memory the server uses and may use.
+
+use std::ffi::CStr;
+use std::sync::LazyLock;
+use std::{fs, ptr};
+
+use crate::allocated_bytes;
+use crate::ffi::api;
+
+/// Figures in bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Memory {
+    /// What counts against `maxmemory`. Redis 5 does not say, so there it is the module's share.
+    pub used: u64,
+    /// The `maxmemory` setting, if it is set and the server says.
+    pub maxmemory: Option<u64>,
+    /// The machine's memory, or the container's limit if that is lower.
+    pub machine: u64,
+}
+
+static MACHINE: LazyLock<u64> = LazyLock::new(|| {
+    // SAFETY: `sysconf` has no precondition.
+    let figures = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|it| unsafe { libc::sysconf(it) });
+    let physical = match figures.map(u64::try_from) {
+        [Ok(pages), Ok(page_size)] => pages.saturating_mul(page_size),
+        _ => u64::MAX,
+    };
+    // Versions 2 and 1 of cgroups, as a container sees them.
+    ["memory.max", "memory/memory.limit_in_bytes"]
+        .iter()
+        .filter_map(|file| fs::read_to_string(format!("/sys/fs/cgroup/{file}")).ok())
+        .filter_map(|limit| limit.trim().parse().ok())
+        .fold(physical, u64::min)
+});
+
+impl Memory {
+    /// Asks the server, which takes microseconds. Call it only from a command or a value's callback.
+    pub fn now() -> Self {
+        let names = [c"used_memory", c"mem_not_counted_for_evict", c"maxmemory"];
+        let [used, not_counted, maxmemory] = figures(names).unwrap_or([allocated_bytes(), 0, 0]);
+        Self {
+            used: used.saturating_sub(not_counted),
+            maxmemory: (maxmemory > 0).then_some(maxmemory),
+            machine: *MACHINE,
+        }
+    }
+}
+
+/// Fields of `INFO memory`.
+fn figures<const N: usize>(names: [&CStr; N]) -> Option<[u64; N]> {
+    let api = api();
+    let (field, free) = (api.ServerInfoGetFieldUnsigned?, api.FreeServerInfo?);
+    // SAFETY: these calls need no context, and the data is freed once, after its last use.
+    unsafe {
+        let data = api.GetServerInfo?(ptr::null_mut(), c"memory".as_ptr());
+        let values = names.map(|name| field(data, name.as_ptr(), ptr::null_mut()));
+        free(ptr::null_mut(), data);
+        Some(values)
+    }
+}
