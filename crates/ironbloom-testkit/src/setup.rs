@@ -124,7 +124,8 @@ impl Setup {
             "bind 127.0.0.1\nport {port}\nsave \"\"\nrepl-diskless-sync-delay 0"
         )];
         if self.program.at_least(7, 0) {
-            lines.push("enable-debug-command local".to_owned());
+            // Not `local`: Redis 8 then makes a system call whenever a module reads its context flags.
+            lines.push("enable-debug-command yes".to_owned());
         }
         if let Some(module) = self.module {
             lines.push(format!(

@@ -1,0 +1,107 @@
+//! The ways to send a batch of items, and to read the answers.
+
+use std::io::Read;
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter};
+
+/// How the items of a batch are put into commands.
+#[derive(Clone, Copy, Debug)]
+pub enum Packing {
+    /// One command, with an argument for each item.
+    Arguments,
+    /// One command, with the items end to end in its last argument.
+    Blob,
+    /// A command for each item, pipelined.
+    Pipeline,
+}
+
+/// A command that takes items, and answers 1 or 0 for each.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// The words before the items, separated by spaces.
+    pub command: &'static str,
+    /// How the items follow.
+    pub packing: Packing,
+}
+
+impl Call {
+    /// Appends the request for a batch to `wire`. `item` appends the item that has a given number.
+    pub(crate) fn encode(
+        self,
+        numbers: Range<u64>,
+        item: &impl Fn(u64, &mut Vec<u8>),
+        wire: &mut Vec<u8>,
+    ) {
+        let (numbers_in_argument, arguments_in_command) = match self.packing {
+            Packing::Arguments => (1, numbers.end - numbers.start),
+            Packing::Blob => (numbers.end - numbers.start, 1),
+            Packing::Pipeline => (1, 1),
+        };
+        let words = self.command.split(' ');
+        let mut head = Vec::new();
+        put_length(
+            b'*',
+            words.clone().count() + arguments_in_command as usize,
+            &mut head,
+        );
+        words.for_each(|word| put_string(word.as_bytes(), &mut head));
+
+        let mut argument = Vec::new();
+        let firsts = numbers.step_by(numbers_in_argument as usize);
+        for (position, first) in (0..).zip(firsts) {
+            if position % arguments_in_command == 0_u64 {
+                wire.extend_from_slice(&head);
+            }
+            argument.clear();
+            (first..first + numbers_in_argument).for_each(|number| item(number, &mut argument));
+            put_string(&argument, wire);
+        }
+    }
+
+    /// Reads the reply to a batch of `items`, and counts its ones. Any refusal is fatal, since a
+    /// refused item costs the server less than a stored one.
+    pub(crate) fn read_ones(self, items: u64, stream: &mut impl Read, buffer: &mut [u8]) -> u64 {
+        let lines = match self.packing {
+            Packing::Arguments => items + 1,
+            Packing::Blob => 2,
+            Packing::Pipeline => items,
+        };
+        let (mut filled, mut seen) = (0, 0);
+        while seen < lines {
+            let count = stream
+                .read(&mut buffer[filled..])
+                .expect("a reply from the server");
+            assert!(count > 0, "the server hung up");
+            let fresh = &buffer[filled..filled + count];
+            if let Some(start) = memchr(b'-', fresh) {
+                panic!(
+                    "{} was refused: {:.200}",
+                    self.command,
+                    String::from_utf8_lossy(&fresh[start..])
+                );
+            }
+            seen += memchr_iter(b'\n', fresh).count() as u64;
+            filled += count;
+        }
+        let reply = &buffer[..filled];
+        // The answers follow the line with their count, which has digits of its own.
+        let answers = match self.packing {
+            Packing::Arguments | Packing::Blob => &reply[memchr(b'\n', reply).expect("a line")..],
+            Packing::Pipeline => reply,
+        };
+        memchr_iter(b'1', answers).count() as u64
+    }
+}
+
+fn put_length(kind: u8, length: usize, wire: &mut Vec<u8>) {
+    wire.push(kind);
+    wire.extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
+    wire.extend_from_slice(b"\r\n");
+}
+
+fn put_string(bytes: &[u8], wire: &mut Vec<u8>) {
+    put_length(b'$', bytes.len(), wire);
+    wire.extend_from_slice(bytes);
+    wire.extend_from_slice(b"\r\n");
+}

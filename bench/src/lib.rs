@@ -1,0 +1,10 @@
+//! A load generator that measures what a server spends on each item.
+//!
+//! The client is kept cheap, so that it hides as little as possible: requests are encoded before
+//! the clock starts, and replies are only scanned for line ends and ones.
+
+mod call;
+mod pass;
+
+pub use call::{Call, Packing};
+pub use pass::{Pass, settled_memory};
