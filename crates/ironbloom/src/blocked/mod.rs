@@ -1,0 +1,198 @@
+//! A Bloom filter of fixed size that keeps an item's bits in one or a few cache lines.
+
+mod kernel;
+mod model;
+mod page;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use kernel::{LINE_BYTES, Line, Pattern};
+pub(crate) use page::{PAGE_LINES, Page};
+
+use crate::{ItemHash, Result, storage};
+
+/// The size of a blocked filter and how items use it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Geometry {
+    pub lines: u64,
+    /// The lines that one item sets bits in.
+    pub probes: u8,
+    /// The bits that it sets in each, one for each lane.
+    pub lanes: u8,
+}
+
+/// Where one probe of an item looks, and for what.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe {
+    pub page: usize,
+    pub line: usize,
+    pub pattern: Pattern,
+}
+
+impl Geometry {
+    pub(crate) fn is_valid(self) -> bool {
+        (1..=1 << 35).contains(&self.lines)
+            && (1..=16).contains(&self.probes)
+            && (1..=kernel::LANES as u8).contains(&self.lanes)
+    }
+
+    pub(crate) fn pages(self) -> usize {
+        self.lines.div_ceil(PAGE_LINES as u64) as usize
+    }
+
+    pub(crate) fn lines_in_page(self, page: usize) -> usize {
+        PAGE_LINES.min(self.lines as usize - page * PAGE_LINES)
+    }
+
+    /// Probe number `index` of an item. The first, which settles most checks, uses the hash itself.
+    #[inline(always)]
+    pub(crate) fn probe(self, hash: ItemHash, index: u8) -> Probe {
+        let words = match index {
+            0 => hash,
+            _ => hash.expand(index.into()),
+        };
+        let line = ((u128::from(words.high) * u128::from(self.lines)) >> 64) as usize;
+        Probe {
+            page: line / PAGE_LINES,
+            line: line % PAGE_LINES,
+            pattern: Pattern::new(words.low, self.lanes),
+        }
+    }
+}
+
+pub(crate) struct Blocked {
+    pub geometry: Geometry,
+    pub pages: Box<[Page]>,
+    /// The adds that answered true.
+    pub len: u64,
+}
+
+impl Blocked {
+    pub(crate) fn new(geometry: Geometry) -> Result<Self> {
+        Self::from_pages(geometry, 0, |page| {
+            Page::zeroed(geometry.lines_in_page(page))
+        })
+    }
+
+    /// What [`new`](Self::new) allocates.
+    pub(crate) fn planned_bytes(geometry: Geometry) -> u64 {
+        let headers = size_of::<Self>() + geometry.pages() * size_of::<Page>();
+        geometry.lines * LINE_BYTES as u64 + headers as u64
+    }
+
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        Self::from_pages(self.geometry, self.len, |page| {
+            Page::copy_of(self.pages[page].lines())
+        })
+    }
+
+    fn from_pages(
+        geometry: Geometry,
+        len: u64,
+        make_page: impl Fn(usize) -> Result<Page>,
+    ) -> Result<Self> {
+        let mut pages = storage::with_capacity(geometry.pages())?;
+        for page in 0..geometry.pages() {
+            pages.push(make_page(page)?);
+        }
+        Ok(Self {
+            geometry,
+            pages: pages.into(),
+            len,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, hash: ItemHash) {
+        self.prefetch_probe(hash, 0);
+        for index in 1..self.geometry.probes {
+            self.prefetch_probe(hash, index);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_probe(&self, hash: ItemHash, index: u8) {
+        let probe = self.geometry.probe(hash, index);
+        storage::prefetch(self.pages[probe.page].lines(), probe.line);
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, hash: ItemHash) -> bool {
+        let mut present = self.passes(hash, 0);
+        for index in 1..self.geometry.probes {
+            if !present {
+                break;
+            }
+            present = self.passes(hash, index);
+        }
+        present
+    }
+
+    #[inline(always)]
+    fn passes(&self, hash: ItemHash, index: u8) -> bool {
+        let probe = self.geometry.probe(hash, index);
+        probe
+            .pattern
+            .is_in(&self.pages[probe.page].lines()[probe.line])
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, hash: ItemHash) -> bool {
+        let mut new = self.set(hash, 0);
+        for index in 1..self.geometry.probes {
+            new |= self.set(hash, index);
+        }
+        self.len += u64::from(new);
+        new
+    }
+
+    #[inline(always)]
+    fn set(&mut self, hash: ItemHash, index: u8) -> bool {
+        let probe = self.geometry.probe(hash, index);
+        probe
+            .pattern
+            .set_in(&mut self.pages[probe.page].lines_mut()[probe.line])
+    }
+
+    pub(crate) fn clear(&mut self) {
+        for page in &mut self.pages {
+            page.lines_mut().fill([0; LINE_BYTES]);
+        }
+        self.len = 0;
+    }
+
+    /// The error rate now, in bounded time. A filter of one page is measured, because its own rate
+    /// scatters around the model's. A larger one is within a percent or so of the model.
+    pub(crate) fn error(&self) -> f64 {
+        match self.pages.len() {
+            1 => self.geometry.exact_error(self.lines()),
+            _ => self.geometry.expected_error(self.len),
+        }
+    }
+
+    /// The union of filters of one geometry, and its exact error rate.
+    pub(crate) fn union(first: &Self, others: &[&Self]) -> Result<(Self, f64)> {
+        let mut union = first.try_clone()?;
+        let (mut most, mut sum) = (first.len, first.len);
+        for other in others {
+            for (page, other_page) in union.pages.iter_mut().zip(&other.pages) {
+                let bytes = page.lines_mut().as_flattened_mut().iter_mut();
+                for (byte, other_byte) in bytes.zip(other_page.lines().as_flattened()) {
+                    *byte |= other_byte;
+                }
+            }
+            most = most.max(other.len);
+            sum = sum.saturating_add(other.len);
+        }
+        let error = union.geometry.exact_error(union.lines());
+        let lanes = union.lines().flat_map(kernel::lanes);
+        let set_bits = lanes.map(|lane| u64::from(lane.count_ones())).sum();
+        let estimate = union.geometry.estimated_count(set_bits, error);
+        union.len = estimate.clamp(most, sum);
+        Ok((union, error))
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.pages.iter().flat_map(Page::lines)
+    }
+}

@@ -1,0 +1,212 @@
+//! A Bloom filter: a blocked filter for the stated capacity, then a table for all that follows.
+
+use crate::blocked::{Blocked, LINE_BYTES};
+use crate::plan::{BLOCKED_SHARE, Design, Settings};
+use crate::table::{Size, Table};
+use crate::{
+    Allowance, Error, Insert, ItemHash, Layer, Lookup, Options, Plan, Result, Stats, stats,
+};
+
+/// A set that answers "certainly absent" or "may be present", and keeps its error rate as it grows.
+///
+/// ```
+/// use ironbloom::{Bloom, Insert, Lookup};
+///
+/// let mut seen = Bloom::new(1000, 0.001)?;
+/// assert!(seen.insert("ada@example.org")?);
+/// assert!(!seen.insert("ada@example.org")?);
+/// assert!(!seen.contains("grace@example.org"));
+///
+/// // Far past the capacity, no item is lost and the error rate still holds.
+/// let users = || (0..100_000).map(|id| format!("user:{id}"));
+/// seen.insert_all(users())?;
+/// seen.contains_each(users(), |present| assert!(present));
+/// assert!(seen.stats().error_now < 0.001);
+/// # Ok::<(), ironbloom::Error>(())
+/// ```
+pub struct Bloom {
+    pub(crate) settings: Settings,
+    /// Absent from a filter that starts small.
+    pub(crate) blocked: Option<Box<Blocked>>,
+    /// Absent until an item needs it.
+    pub(crate) table: Option<Table>,
+}
+
+impl Bloom {
+    /// A filter that accepts at most the share `error` of items that were never added. It takes any
+    /// number of items, and is smallest and fastest while it holds at most `capacity`.
+    pub fn new(capacity: u64, error: f64) -> Result<Self> {
+        Self::with_options(capacity, error, Options::default())
+    }
+
+    /// [`new`](Self::new) with options.
+    pub fn with_options(capacity: u64, error: f64, options: Options) -> Result<Self> {
+        Self::from_plan(&Plan::bloom_with(capacity, error, options)?)
+    }
+
+    pub(crate) fn from_plan(plan: &Plan) -> Result<Self> {
+        Ok(Self {
+            settings: plan.settings,
+            blocked: plan.geometry.map(Blocked::new).transpose()?.map(Box::new),
+            table: None,
+        })
+    }
+
+    pub(crate) fn plan(&self) -> Plan {
+        Plan {
+            settings: self.settings,
+            geometry: self.blocked.as_ref().map(|blocked| blocked.geometry),
+            design: Design::Bloom,
+        }
+    }
+
+    /// The number of adds that answered true. After a union it is an estimate.
+    pub fn len(&self) -> u64 {
+        self.blocked_len() + self.table.as_ref().map_or(0, Table::len)
+    }
+
+    /// Whether nothing was added.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    fn blocked_len(&self) -> u64 {
+        self.blocked.as_ref().map_or(0, |blocked| blocked.len)
+    }
+
+    /// Forgets all items, and gives back the memory that growth took.
+    pub fn clear(&mut self) {
+        self.table = None;
+        if let Some(blocked) = &mut self.blocked {
+            blocked.clear();
+        }
+    }
+
+    /// An independent copy, or an error if there is no memory for one.
+    pub fn try_clone(&self) -> Result<Self> {
+        let blocked = self.blocked.as_deref().map(Blocked::try_clone);
+        Ok(Self {
+            settings: self.settings,
+            blocked: blocked.transpose()?.map(Box::new),
+            table: self.table.as_ref().map(Table::try_clone).transpose()?,
+        })
+    }
+
+    /// The filter's parameters and state.
+    pub fn stats(&self) -> Stats {
+        self.settings
+            .stats(self.len(), self.room(), self.heap_bytes(), self.error_now())
+    }
+
+    pub(crate) fn room(&self) -> u64 {
+        self.blocked_len() + self.table.as_ref().map_or(0, Table::capacity)
+    }
+
+    pub(crate) fn heap_bytes(&self) -> u64 {
+        let geometry = self.plan().geometry;
+        geometry.map_or(0, Blocked::planned_bytes) + self.table.as_ref().map_or(0, Table::bytes)
+    }
+
+    pub(crate) fn error_now(&self) -> f64 {
+        let blocked = self.blocked.as_deref().map(Blocked::error);
+        stats::either(
+            blocked
+                .into_iter()
+                .chain(self.table.as_ref().map(Table::error)),
+        )
+    }
+
+    /// The parts that the filter consists of, oldest first. There is always one.
+    pub fn layers(&self) -> Vec<Layer> {
+        let Settings {
+            capacity, error, ..
+        } = self.settings;
+        let table_layer = |capacity, error| Layer {
+            bytes: self.table.as_ref().map_or(0, Table::bytes),
+            hashes: 2,
+            capacity,
+            items: self.len() - self.blocked_len(),
+            error,
+        };
+        let capacity_now = self.settings.capacity_now(self.len(), self.room());
+        let Some(blocked) = &self.blocked else {
+            return vec![table_layer(capacity_now, error)];
+        };
+        let share = if self.settings.options.grows {
+            BLOCKED_SHARE
+        } else {
+            1.0
+        };
+        let mut layers = vec![Layer {
+            bytes: blocked.geometry.lines * LINE_BYTES as u64,
+            hashes: u32::from(blocked.geometry.probes * blocked.geometry.lanes),
+            capacity,
+            items: blocked.len,
+            error: error * share,
+        }];
+        if self.table.is_some() {
+            layers.push(table_layer(capacity_now - capacity, error * (1.0 - share)));
+        }
+        layers
+    }
+
+    /// Adds the first item that the blocked filter has no room for.
+    #[cold]
+    fn start_table(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
+        if !self.settings.options.grows {
+            return Err(Error::Full);
+        }
+        allowance.claim(Table::planned_bytes(self.settings.shape, Size::SMALLEST))?;
+        let table = Table::new(self.settings.shape, Size::SMALLEST)?;
+        self.table.insert(table).add_new(hash, allowance)
+    }
+}
+
+impl Lookup for Bloom {
+    type Hash = ItemHash;
+
+    #[inline(always)]
+    fn hash(&self, item: &[u8]) -> ItemHash {
+        ItemHash::new(item, self.settings.options.seed)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, hash: ItemHash) {
+        if let Some(blocked) = &self.blocked {
+            blocked.prefetch(hash);
+        }
+        if let Some(table) = &self.table {
+            table.prefetch(hash);
+        }
+    }
+
+    #[inline(always)]
+    fn contains_hash(&self, hash: ItemHash) -> bool {
+        let mut present = false;
+        if let Some(blocked) = &self.blocked {
+            present = blocked.contains(hash);
+        }
+        if let Some(table) = &self.table {
+            present |= table.contains(hash);
+        }
+        present
+    }
+}
+
+impl Insert for Bloom {
+    #[inline(always)]
+    fn insert_hash(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
+        if let Some(blocked) = &mut self.blocked {
+            if self.table.is_none() && blocked.len < self.settings.capacity {
+                return Ok(blocked.insert(hash));
+            }
+            if blocked.contains(hash) {
+                return Ok(false);
+            }
+        }
+        match &mut self.table {
+            Some(table) => table.add_new(hash, allowance),
+            None => self.start_table(hash, allowance),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! A table of fingerprints that grows in small steps and keeps its error rate as it does.
+//!
+//! Fingerprints have variable length, as in Taffy filters (arXiv 2109.01947): growth moves a bit
+//! from each into its address, and new ones get the full length. One with no bits left is copied to
+//! both addresses, as in the Aleph filter (arXiv 2404.04703). The copy that stands for no item is
+//! a *ghost*.
+//!
+//! Every copy of an item that was added and not deleted has an entry of its own that covers it.
+
+mod buckets;
+mod directory;
+mod grow;
+mod rebuild;
+mod segment;
+mod shape;
+mod slot;
+mod spill;
+#[cfg(test)]
+mod tests;
+
+use directory::Directory;
+pub(crate) use directory::allows_depth;
+pub(crate) use segment::Segment;
+use segment::Totals;
+pub(crate) use shape::{Shape, Size};
+pub(crate) use slot::Prefix;
+pub(crate) use spill::Counts;
+
+use self::buckets::{Buckets, Place, set_bits};
+use self::spill::Spill;
+use crate::{Allowance, Error, ItemHash, Result, storage};
+
+pub(crate) struct Table {
+    directory: Directory,
+    totals: Totals,
+    ghosts: u64,
+    /// The sum of the weights of all slots.
+    weight: u128,
+}
+
+impl Table {
+    pub(crate) fn new(shape: Shape, size: Size) -> Result<Self> {
+        let empty = || Ok(Segment::new(Buckets::new(shape, size)?, Spill::default()));
+        let mut segments = storage::with_capacity(1 << size.depth)?;
+        for _ in 0..1 << size.depth {
+            segments.push(empty()?);
+        }
+        Ok(Self::from_segments(segments, 0, 0))
+    }
+
+    /// What [`new`](Self::new) allocates.
+    pub(crate) fn planned_bytes(shape: Shape, size: Size) -> u64 {
+        let segments = 1 << size.depth;
+        let directory = (segments > 1).then(|| directory::bytes_for(segments, segments));
+        (size.bytes(shape) << size.depth) + directory.unwrap_or(0)
+    }
+
+    /// Takes segments that cover all routes, in order, and the sum of their weights.
+    pub(crate) fn from_segments(segments: Vec<Segment>, weight: u128, ghosts: u64) -> Self {
+        let mut totals = Totals::default();
+        for segment in &segments {
+            totals += segment.totals();
+        }
+        Self {
+            directory: Directory::new(segments),
+            totals,
+            ghosts,
+            weight,
+        }
+    }
+
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let mut segments = storage::with_capacity(self.directory.len())?;
+        for (_, segment) in self.segments(0, 1 << 32) {
+            segments.push(segment.try_clone()?);
+        }
+        Ok(Self::from_segments(segments, self.weight, self.ghosts))
+    }
+
+    /// The segments that have some of the `count` routes from `first`, each with its first route.
+    fn segments(&self, first: u32, count: u64) -> impl Iterator<Item = (u32, &Segment)> {
+        let (mut route, end) = (u64::from(first), u64::from(first) + count);
+        std::iter::from_fn(move || {
+            let segment = (route < end).then(|| self.segment_at(route as u32))?;
+            let routes = segment.buckets.size.routes();
+            let start = route / routes * routes;
+            route = start + routes;
+            Some((start as u32, segment))
+        })
+    }
+
+    pub(crate) fn segment_at(&self, route: u32) -> &Segment {
+        self.directory.at(route)
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.segment_at(0).buckets.shape
+    }
+
+    /// The copies of items that the table holds.
+    pub(crate) fn len(&self) -> u64 {
+        (self.totals.occupied + self.totals.repeated).saturating_sub(self.ghosts)
+    }
+
+    /// The copies that take room: all but the third and later ones of an item.
+    #[inline(always)]
+    fn distinct(&self) -> u64 {
+        self.totals.occupied.saturating_sub(self.ghosts)
+    }
+
+    /// About how many items the table holds when its segments have reached their load limit.
+    pub(crate) fn capacity(&self) -> u64 {
+        self.len() + shape::load_limit(self.totals.slots).saturating_sub(self.totals.occupied)
+    }
+
+    pub(crate) fn ghosts(&self) -> u64 {
+        self.ghosts
+    }
+
+    pub(crate) fn slots(&self) -> u64 {
+        self.totals.slots
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.totals.bytes + self.directory.bytes()
+    }
+
+    /// The error rate now. It counts an item that is stored twice twice, so it is an upper bound.
+    pub(crate) fn error(&self) -> f64 {
+        slot::error_of(self.weight).min(1.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, hash: ItemHash) {
+        let buckets = &self.directory.get(hash.high).buckets;
+        buckets.prefetch(buckets.place_of(hash));
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, hash: ItemHash) -> bool {
+        self.directory.get(hash.high).contains(hash)
+    }
+
+    pub(crate) fn count(&self, hash: ItemHash) -> u64 {
+        let Segment { buckets, spill } = self.directory.get(hash.high);
+        let item = Prefix::whole(hash);
+        let spilled = |spill: &Spill| spill.stash.get(item) + spill.repeats.get(item);
+        u64::from(buckets.matches(buckets.place_of(hash)).count_ones())
+            + spill.as_deref().map_or(0, spilled)
+    }
+
+    /// Adds an item unless it seems present, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn add_new(
+        &mut self,
+        hash: ItemHash,
+        allowance: &mut dyn Allowance,
+    ) -> Result<bool> {
+        let segment = self.directory.get_mut(hash.high);
+        let place = segment.buckets.place_of(hash);
+        if segment.buckets.matches(place) != 0 || segment.has_stashed(hash) {
+            return Ok(false);
+        }
+        match put_below_limit(&mut segment.buckets, place) {
+            Some(len) => self.count_new_slot(len),
+            None => self.add_crowded(hash, allowance)?,
+        }
+        Ok(true)
+    }
+
+    /// Adds one more copy of an item, unless it would take room and `limit` copies do so already.
+    #[inline(always)]
+    pub(crate) fn add_copy(
+        &mut self,
+        hash: ItemHash,
+        limit: u64,
+        allowance: &mut dyn Allowance,
+    ) -> Result<()> {
+        let is_full = self.distinct() >= limit;
+        let segment = self.directory.get_mut(hash.high);
+        let place = segment.buckets.place_of(hash);
+        // Many copies in slots would fill the item's two buckets and crowd out other items.
+        let is_repeat = segment.buckets.matches(place).count_ones() >= 2;
+        let is_stashed = segment.has_stashed(hash);
+        if is_repeat || is_stashed {
+            return self.change_spill(hash, |spill| match is_stashed {
+                true => spill.stash.add(Prefix::whole(hash), allowance),
+                false => spill.repeats.add(Prefix::whole(hash), allowance),
+            });
+        }
+        if is_full {
+            return Err(Error::Full);
+        }
+        match put_below_limit(&mut segment.buckets, place) {
+            Some(len) => self.count_new_slot(len),
+            None => self.add_crowded(hash, allowance)?,
+        }
+        Ok(())
+    }
+
+    /// Counts a new entry that knows `len` bits of its item's position.
+    #[inline(always)]
+    fn count_new_slot(&mut self, len: u32) {
+        self.totals.occupied += 1;
+        self.weight += slot::weight(len);
+    }
+
+    /// Deletes the longest entry that covers the item. If that was another item's, the item's own
+    /// entry is a prefix of it, and covers the other item from now on.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, hash: ItemHash) -> bool {
+        let Segment { buckets, spill } = self.directory.get(hash.high);
+        let place = buckets.place_of(hash);
+        let known_bits =
+            |bit| buckets.size.level() + slot::tail_bits(buckets.get(buckets.index_of(place, bit)));
+        let matches = set_bits(buckets.matches(place));
+        let longest = matches.map(|bit| (known_bits(bit), bit)).max();
+        if spill.is_some() && self.remove_spilled(hash, longest.map(|(len, _)| len)) {
+            return true;
+        }
+        let Some((len, bit)) = longest else {
+            return false;
+        };
+        self.directory.get_mut(hash.high).buckets.remove(place, bit);
+        self.totals.occupied -= 1;
+        self.weight -= slot::weight(len);
+        true
+    }
+
+    /// A whole hash is longer than any slot, so it goes first. Failing that, a repeat that the
+    /// longest matching slot covers takes that slot over, so that no repeat is left uncovered.
+    #[inline(never)]
+    fn remove_spilled(&mut self, hash: ItemHash, longest_slot: Option<u32>) -> bool {
+        let item = Prefix::whole(hash);
+        self.change_spill(hash, |spill| {
+            spill.stash.remove(item)
+                || spill.repeats.remove(item)
+                || longest_slot.is_some_and(|len| spill.repeats.remove(item.shortened(len)))
+        })
+    }
+
+    #[inline(never)]
+    fn change_spill<R>(&mut self, hash: ItemHash, change: impl FnOnce(&mut Spill) -> R) -> R {
+        let segment = self.directory.get_mut(hash.high);
+        self.totals -= segment.totals();
+        let result = change(segment.spill.get_or_insert_default());
+        segment.spill.take_if(|spill| spill.is_empty());
+        self.totals += segment.totals();
+        result
+    }
+}
+
+/// Stores an entry unless the buckets should grow first. Returns the position bits that it knows.
+#[inline(always)]
+fn put_below_limit(buckets: &mut Buckets, place: Place) -> Option<u32> {
+    let has_room = u64::from(buckets.used) < shape::load_limit(buckets.size.slots());
+    (has_room && buckets.put(place)).then(|| buckets.known_bits())
+}
