@@ -42,10 +42,20 @@ impl Bloom {
             (error, items) = (union_error, union.len);
             blocked = Some(Box::new(union));
         }
-        let too_full = |error: f64, items: u64| Error::UnionTooFull {
-            error: error.min(1.0),
-            promised: settings.error,
-            capacity: suggested_capacity(items.max(settings.capacity)),
+        let too_full = |error: f64, items: u64| {
+            // Bits that are nearly all set no longer tell how far the filters overlap.
+            let items = match error > 0.1 {
+                true => filters
+                    .iter()
+                    .map(|it| it.len())
+                    .fold(0, u64::saturating_add),
+                false => items,
+            };
+            Error::UnionTooFull {
+                error: error.min(1.0),
+                promised: settings.error,
+                capacity: suggested_capacity(items.max(settings.capacity)),
+            }
         };
         if !settings.options.grows && error > settings.error {
             return Err(too_full(error, items));

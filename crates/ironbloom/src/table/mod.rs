@@ -64,7 +64,7 @@ impl Table {
         Self {
             directory: Directory::new(segments),
             totals,
-            ghosts,
+            ghosts: ghosts.min(totals.occupied + totals.repeated),
             weight,
         }
     }
@@ -98,8 +98,9 @@ impl Table {
     }
 
     /// The copies of items that the table holds.
+    #[inline(always)]
     pub(crate) fn len(&self) -> u64 {
-        (self.totals.occupied + self.totals.repeated).saturating_sub(self.ghosts)
+        self.totals.occupied + self.totals.repeated - self.ghosts
     }
 
     /// The copies that take room: all but the third and later ones of an item.
@@ -209,6 +210,10 @@ impl Table {
     /// entry is a prefix of it, and covers the other item from now on.
     #[inline(always)]
     pub(crate) fn remove(&mut self, hash: ItemHash) -> bool {
+        if self.len() == 0 {
+            // Only ghosts are left, and deleting one would make the count of later items too low.
+            return false;
+        }
         let Segment { buckets, spill } = self.directory.get(hash.high);
         let place = buckets.place_of(hash);
         let known_bits =

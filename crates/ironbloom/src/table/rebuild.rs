@@ -25,6 +25,9 @@ struct Sources<'a> {
 
 impl Table {
     /// Rebuilds the table if that gives back a tenth of its memory, or all that it holds is ghosts.
+    ///
+    /// The ghosts of one entry come to share a pair of buckets as the table shrinks, and cannot be
+    /// told from real entries. So a table that has many shrinks to about an eighth and no further.
     pub(crate) fn compact(&mut self) -> Result<bool> {
         let shape = self.shape();
         if self.len() == 0 {
@@ -32,22 +35,14 @@ impl Table {
             *self = Self::new(shape, Size::SMALLEST)?;
             return Ok(changes);
         }
-        let size = shape.size_for(self.totals.occupied);
-        let old_slots = self.slots();
-        let is_smaller = |slots: u64| slots <= old_slots - old_slots / 10;
-        if !is_smaller(size.slots() << size.depth) {
-            return Ok(false);
-        }
         let sources = Sources {
             tables: &[&*self],
             as_set: false,
         };
-        let Some(mut table) = sources.build(shape, self.totals.occupied)? else {
+        let most_slots = self.slots() - self.slots() / 10;
+        let Some(mut table) = sources.build(shape, self.totals.occupied, most_slots)? else {
             return Ok(false);
         };
-        if !is_smaller(table.slots()) {
-            return Ok(false);
-        }
         table.ghosts = table.totals.occupied + table.totals.repeated - self.len();
         *self = table;
         Ok(true)
@@ -96,7 +91,7 @@ impl Union<'_> {
         allowance.claim(Table::planned_bytes(shape, size))?;
         let mut table = self
             .sources
-            .build(shape, self.entries)?
+            .build(shape, self.entries, (8 * size.slots()) << size.depth)?
             .ok_or(Error::Parameter(
                 "the filters hold items chosen to collide; add the items to one filter instead",
             ))?;
@@ -120,10 +115,13 @@ fn starts(size: Size) -> impl Iterator<Item = u32> {
 }
 
 impl Sources<'_> {
-    /// Builds a table for about `entries`. There is none if too many of them collide.
-    fn build(&self, shape: Shape, entries: u64) -> Result<Option<Table>> {
-        'sizes: for doublings in 0..3 {
-            let size = shape.size_for(entries << doublings);
+    /// Builds the smallest table that takes the `entries`, if one of at most `most_slots` does.
+    fn build(&self, shape: Shape, entries: u64, most_slots: u64) -> Result<Option<Table>> {
+        let first = shape.size_for(entries);
+        let sizes = std::iter::successors(Some(first), |size| size.next(shape));
+        // `fill` picks the width of each segment's buckets, so one try for each level is enough.
+        let levels = sizes.filter(|size| *size == first || size.is_narrowest());
+        'sizes: for size in levels.take_while(|size| size.slots() << size.depth <= most_slots) {
             let mut segments = storage::with_capacity(1 << size.depth)?;
             let mut weight = 0;
             for start in starts(size) {
@@ -135,7 +133,8 @@ impl Sources<'_> {
                 weight += entries.iter().map(kept).map(slot::weight).sum::<u128>();
                 segments.push(Segment::new(buckets, self.spill(start, size)));
             }
-            return Ok(Some(Table::from_segments(segments, weight, 0)));
+            let table = Table::from_segments(segments, weight, 0);
+            return Ok((table.slots() <= most_slots).then_some(table));
         }
         Ok(None)
     }

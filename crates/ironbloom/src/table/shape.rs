@@ -123,6 +123,10 @@ impl Size {
         (next.depth <= Self::MAX_DEPTH).then_some(next)
     }
 
+    pub(super) fn is_narrowest(self) -> bool {
+        self.bucket_slots == *BUCKET_SLOTS.start()
+    }
+
     /// This size, then the same with wider buckets up to the widest.
     pub(super) fn and_wider(self) -> impl Iterator<Item = Self> {
         (self.bucket_slots..=*BUCKET_SLOTS.end()).map(move |bucket_slots| Self {
