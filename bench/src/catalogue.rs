@@ -2,6 +2,7 @@
 
 use ironbloom_testkit::Module;
 
+use crate::filled;
 use crate::scenario::MemoryTarget::{Baseline, BitsPerItem};
 use crate::scenario::Work::{Add, Delete, Hit, Miss};
 use crate::scenario::{Scenario, Side, Start, address, arguments, blob, pipeline};
@@ -173,5 +174,20 @@ pub const SCENARIOS: &[Scenario] = &[
         },
         works: &[(Add, None), (Hit, None), (Miss, None), (Delete, None)],
         ..both(RESERVED_CUCKOO)
+    },
+    Scenario {
+        name: "window",
+        about: "a window in steady use, with all its generations full, against ironbloom's plain filter",
+        baseline: Side {
+            start: Start::Filled(filled::bloom),
+            ..BLOOM
+        },
+        subject: Side {
+            start: Start::Filled(filled::window),
+            ..BLOOM
+        },
+        works: &[(Hit, Some(0.5)), (Miss, Some(0.5))],
+        memory: Some(BitsPerItem(18.0)),
+        ..both(BLOOM)
     },
 ];

@@ -1,6 +1,7 @@
 //! Measures ironbloom and RedisBloom side by side on the same server program.
 
 mod catalogue;
+mod filled;
 mod measure;
 mod report;
 mod scenario;

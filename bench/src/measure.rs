@@ -124,7 +124,7 @@ impl Contender {
         if matches!(work, Work::Hit | Work::Delete) {
             assert_eq!(
                 pass.ones, pass.items,
-                "{:?} lost items in {}",
+                "{} lost items in {}",
                 self.side.module, scenario.name
             );
         }

@@ -21,7 +21,7 @@ fn print_scenarios(outcomes: &[Outcome]) {
             scenario.name.to_owned(),
             scenario.items.to_string(),
             scenario.batch.to_string(),
-            format!("{:?}", scenario.baseline.module),
+            scenario.baseline.module.to_string(),
             scenario.about.to_owned(),
         ]);
     }

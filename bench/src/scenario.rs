@@ -54,7 +54,6 @@ pub enum Start {
     /// What this command makes, with `{items}` replaced by the scenario's count.
     Command(&'static str),
     /// A filter that this function makes and fills with the scenario's items.
-    #[expect(dead_code)]
     Filled(fn(&mut Client, &Scenario)),
 }
 

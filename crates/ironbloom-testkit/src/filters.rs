@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use ironbloom::{Filter, Kind};
+
 use crate::Client;
 
 const BATCH: usize = 1000;
@@ -94,6 +96,23 @@ impl Client {
         for (iterator, data) in chunks {
             self.run_with(format!("{family}.LOADCHUNK {key} {iterator}"), [data])
                 .ok();
+        }
+    }
+
+    /// Puts a filter that the library made under `key`.
+    #[track_caller]
+    pub fn load_filter(&mut self, key: &str, filter: impl Into<Filter>) {
+        let filter = filter.into();
+        let family = match filter.kind() {
+            Kind::Bloom | Kind::Window => Family::Bloom,
+            Kind::Cuckoo => Family::Cuckoo,
+        };
+        self.load_chunks(family, key, &[(1, filter.dump_header(0))]);
+        let mut cursor = 1;
+        while let Some((next, chunk)) = filter.dump_chunk(cursor, 0).expect("a cursor of this dump")
+        {
+            self.load_chunks(family, key, &[(next as i64, chunk)]);
+            cursor = next;
         }
     }
 

@@ -1,7 +1,7 @@
 //! How a server is to be started: its program, module, configuration and data files.
 
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
+use std::{env, fmt, fs};
 
 use crate::{Program, Server};
 
@@ -32,6 +32,15 @@ impl Module {
         self.find().expect(match self {
             Self::Ironbloom => "ironbloom.so should exist: run make, or set IRONBLOOM_SO",
             Self::RedisBloom => "REDISBLOOM_SO should name RedisBloom's module",
+        })
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Ironbloom => "ironbloom",
+            Self::RedisBloom => "RedisBloom",
         })
     }
 }
