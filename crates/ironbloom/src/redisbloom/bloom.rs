@@ -1,9 +1,7 @@
 //! RedisBloom's Bloom filter: a chain of classic layers, each tighter than the one before.
 
-use std::cell::Cell;
-
 use super::body::{Array, Body};
-use super::layer::{Hash, Layer};
+use super::layer::{CACHED_BYTES, Hash, Layer};
 use super::{MAX_CAPACITY, MAX_EXPANSION, murmur};
 use crate::{Allowance, Error, Insert, Lookup, Result, batch};
 
@@ -11,8 +9,9 @@ const EXACT_SIZING: u32 = 1;
 const WIDE_HASHES: u32 = 4;
 const NON_SCALING: u32 = 8;
 
-/// A layer below this size stays in the CPU's cache, where prefetching only costs.
-const CACHED_BYTES: usize = 256 << 10;
+/// Up to here a check fetches all of an item's bits ahead. That is the fastest way to confirm a
+/// member, and is wasted on a stranger.
+const FEW_HASHES: u32 = 8;
 
 /// A Bloom filter that RedisBloom can read.
 ///
@@ -131,18 +130,38 @@ impl Bloom {
         self.layers.iter().zip(&self.body.arrays).rev()
     }
 
-    /// Fetches what a stranger needs, and with `whole_newest` all the item's bits in that layer.
+    /// Whether layer number `first`, or a newer one, holds the item.
     #[inline(always)]
-    fn prefetch_layers(&self, hash: Hash, whole_newest: bool) {
-        for (age, (layer, array)) in self.newest_first().enumerate() {
-            if array.bytes.len() < CACHED_BYTES {
-                return;
-            } else if age == 0 && whole_newest {
-                layer.prefetch(&array.bytes, hash, layer.hashes);
-            } else {
-                layer.prefetch(&array.bytes, hash, Layer::FIRST_PROBES);
+    fn held_from(&self, first: usize, hash: Hash) -> bool {
+        for (layer, array) in self.newest_first().take(self.layers.len() - first) {
+            if layer.holds(&array.bytes, hash) {
+                return true;
             }
         }
+        false
+    }
+
+    /// Adds an item that no layer before number `first` holds.
+    #[inline(always)]
+    pub(super) fn insert_unless_held_from(
+        &mut self,
+        first: usize,
+        hash: Hash,
+        allowance: &mut dyn Allowance,
+    ) -> Result<bool> {
+        if self.held_from(first, hash) {
+            return Ok(false);
+        }
+        let mut newest = self.layers.len() - 1;
+        if self.layers[newest].items >= self.layers[newest].capacity {
+            self.grow(allowance)?;
+            newest += 1;
+        }
+        let (layer, array) = (&mut self.layers[newest], &mut self.body.arrays[newest]);
+        array.filled += layer.set(&mut array.bytes, hash);
+        layer.items += 1;
+        self.items = self.items.saturating_add(1);
+        Ok(true)
     }
 
     #[cold]
@@ -172,82 +191,45 @@ impl Lookup for Bloom {
 
     #[inline(always)]
     fn prefetch(&self, hash: Hash) {
-        self.prefetch_layers(hash, true);
+        if let Some((layer, array)) = self.newest_first().next()
+            && array.bytes.len() >= CACHED_BYTES
+        {
+            layer.prefetch(&array.bytes, hash);
+        }
     }
 
     #[inline(always)]
     fn contains_hash(&self, hash: Hash) -> bool {
-        for (layer, array) in self.newest_first() {
-            if layer.holds(&array.bytes, hash) {
-                return true;
-            }
-        }
-        false
+        self.held_from(0, hash)
     }
 
     #[inline]
-    fn contains_each(
-        &self,
-        items: impl IntoIterator<Item: AsRef<[u8]>>,
-        mut answer: impl FnMut(bool),
-    ) {
-        let checks = Checks {
-            filter: self,
-            recent_hits: Cell::new(u32::from(self.layers.len() == 1) * u32::MAX),
-        };
-        batch::for_each(
-            &checks,
-            items,
-            #[inline(always)]
-            |checks, hash| answer(checks.contains_hash(hash)),
-        );
+    fn contains_each(&self, items: impl IntoIterator<Item: AsRef<[u8]>>, answer: impl FnMut(bool)) {
+        self.sift_checks(items.into_iter(), answer);
     }
 }
 
 impl Insert for Bloom {
     #[inline(always)]
     fn insert_hash(&mut self, hash: Hash, allowance: &mut dyn Allowance) -> Result<bool> {
-        if self.contains_hash(hash) {
-            return Ok(false);
+        self.insert_unless_held_from(0, hash, allowance)
+    }
+
+    #[inline]
+    fn insert_each(
+        &mut self,
+        items: impl IntoIterator<Item: AsRef<[u8]>>,
+        allowance: &mut dyn Allowance,
+        mut answer: impl FnMut(Result<bool>),
+    ) {
+        if self.layers.len() > 1 {
+            return self.sift_adds(items.into_iter(), allowance, answer);
         }
-        let mut newest = self.layers.len() - 1;
-        if self.layers[newest].items >= self.layers[newest].capacity {
-            self.grow(allowance)?;
-            newest += 1;
-        }
-        let (layer, array) = (&mut self.layers[newest], &mut self.body.arrays[newest]);
-        array.filled += layer.set(&mut array.bytes, hash);
-        layer.items += 1;
-        self.items = self.items.saturating_add(1);
-        Ok(true)
-    }
-}
-
-/// A batch of checks, which fetches all of an item's bits only while members keep turning up.
-struct Checks<'a> {
-    filter: &'a Bloom,
-    /// A bit for each of the latest answers.
-    recent_hits: Cell<u32>,
-}
-
-impl Lookup for Checks<'_> {
-    type Hash = Hash;
-
-    #[inline(always)]
-    fn hash(&self, item: &[u8]) -> Hash {
-        self.filter.hash(item)
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: Hash) {
-        let expects_members = self.recent_hits.get().count_ones() >= 4;
-        self.filter.prefetch_layers(hash, expects_members);
-    }
-
-    #[inline(always)]
-    fn contains_hash(&self, hash: Hash) -> bool {
-        let hit = self.filter.contains_hash(hash);
-        self.recent_hits.update(|hits| hits << 1 | u32::from(hit));
-        hit
+        batch::for_each(
+            self,
+            items,
+            #[inline(always)]
+            |filter, hash| answer(filter.insert_hash(hash, allowance)),
+        );
     }
 }

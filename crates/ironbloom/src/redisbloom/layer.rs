@@ -12,6 +12,12 @@ const LN_2_SQUARED: f64 = 0.480_453_013_918_201;
 /// The smallest positive error rate needs this many, so a layer with more was not sized by one.
 const MAX_HASHES: u32 = 1075;
 
+/// How many bits a check reads before it can give up. One more halves the strangers that go on.
+const FIRST_PROBES: u32 = 4;
+
+/// A layer below this size stays in the CPU's cache, where prefetching only costs.
+pub(super) const CACHED_BYTES: usize = 512 << 10;
+
 /// An item's first position, and the step to each further one.
 pub(super) type Hash = (u64, u64);
 
@@ -92,19 +98,23 @@ impl Layer {
         self.bits / 8
     }
 
-    /// The byte, and the bit in it, of each of the item's positions numbered `probes`.
+    /// The byte, and the bit in it, of the item's position number `probe`.
     #[inline(always)]
-    fn places(&self, (first, step): Hash, probes: Range<u32>) -> impl Iterator<Item = (usize, u8)> {
-        let positions = self.positions;
-        probes.map(move |probe| {
-            let position = positions.reduce(first.wrapping_add(step.wrapping_mul(probe.into())));
-            ((position / 8) as usize, (position % 8) as u8)
-        })
+    pub(super) fn place(&self, (first, step): Hash, probe: u32) -> (usize, u8) {
+        let position = self
+            .positions
+            .reduce(first.wrapping_add(step.wrapping_mul(probe.into())));
+        ((position / 8) as usize, (position % 8) as u8)
     }
 
     #[inline(always)]
-    pub(super) fn prefetch(&self, bytes: &[u8], hash: Hash, probes: u32) {
-        for (byte, _) in self.places(hash, 0..probes) {
+    fn places(self, hash: Hash, probes: Range<u32>) -> impl Iterator<Item = (usize, u8)> {
+        probes.map(move |probe| self.place(hash, probe))
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, bytes: &[u8], hash: Hash) {
+        for (byte, _) in self.places(hash, 0..self.hashes) {
             storage::prefetch(bytes, byte);
         }
     }
@@ -119,15 +129,11 @@ impl Layer {
             let places = self.places(hash, probes);
             places.fold(1, |all, (byte, bit)| all & (bytes[byte] >> bit)) == 1
         };
-        if self.hashes < Self::FIRST_PROBES {
+        if self.hashes < FIRST_PROBES {
             return all_set(0..self.hashes);
         }
-        all_set(0..Self::FIRST_PROBES) && all_set(Self::FIRST_PROBES..self.hashes)
+        all_set(0..FIRST_PROBES) && all_set(FIRST_PROBES..self.hashes)
     }
-
-    /// How many bits [`holds`](Self::holds) reads before it can give up. One more halves the
-    /// strangers that get further, and costs every item a cache line in every layer.
-    pub(super) const FIRST_PROBES: u32 = 4;
 
     /// Sets the item's bits, and returns how many were clear.
     #[inline(always)]

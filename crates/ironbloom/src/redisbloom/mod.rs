@@ -35,6 +35,7 @@ mod limited;
 mod loader;
 mod murmur;
 mod rdb;
+mod sieve;
 mod sub_filter;
 mod union;
 
