@@ -204,8 +204,20 @@ impl Lookup for Bloom {
     }
 
     #[inline]
-    fn contains_each(&self, items: impl IntoIterator<Item: AsRef<[u8]>>, answer: impl FnMut(bool)) {
-        self.sift_checks(items.into_iter(), answer);
+    fn contains_each(
+        &self,
+        items: impl IntoIterator<Item: AsRef<[u8]>>,
+        mut answer: impl FnMut(bool),
+    ) {
+        if self.layers.len() > 1 || self.layers[0].hashes > FEW_HASHES {
+            return self.sift_checks(items.into_iter(), answer);
+        }
+        batch::for_each(
+            self,
+            items,
+            #[inline(always)]
+            |filter, hash| answer(filter.contains_hash(hash)),
+        );
     }
 }
 
