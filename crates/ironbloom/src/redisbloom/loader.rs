@@ -39,6 +39,13 @@ impl Loader {
         Ok(())
     }
 
+    /// Counts every chunk as arrived if the header has no items, since they can only be zeroes.
+    pub fn skip_body_if_empty(&mut self) {
+        if self.filter.items() == 0 {
+            self.record(0..self.expected_bytes());
+        }
+    }
+
     fn record(&mut self, mut range: Range<u64>) {
         while let Some((&start, &end)) = self.arrived.range(..=range.end).next_back()
             && end >= range.start
