@@ -138,7 +138,7 @@ unsafe fn run(command: &'static Command, raw: *mut ffi::Ctx, words: &[Arg]) {
             "ERR wrong number of arguments for '{}' command",
             command.name.to_string_lossy()
         )),
-        None if ctx.changing.get() => guard::abort(),
+        None if ctx.changing.get() => guard::abort("a module failed in the middle of a change"),
         None => reply.fail("ERR internal error; nothing changed, and the server's log has details"),
     }
 }

@@ -1,5 +1,6 @@
 //! Keeps panics from unwinding into the server.
 
+use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::log;
@@ -18,11 +19,11 @@ pub(crate) fn recover<R>(work: impl FnOnce() -> R) -> Option<R> {
 
 /// Runs work that must not be left half done, such as a save.
 pub(crate) fn or_abort<R>(work: impl FnOnce() -> R) -> R {
-    recover(work).unwrap_or_else(|| abort())
+    recover(work).unwrap_or_else(|| abort("a module failed in a callback that it must finish"))
 }
 
 /// Ends the process, because going on would let replicas or saved data differ unnoticed.
-pub(crate) fn abort() -> ! {
-    log::warning("stopping, because a module failed in the middle of a change or a save");
+pub fn abort(reason: impl Display) -> ! {
+    log::warning(format_args!("stopping, because {reason}"));
     std::process::abort()
 }

@@ -50,6 +50,18 @@ impl Keyspace<'_> {
         WriteKey { key, ctx: self.0 }
     }
 
+    /// Lets a read-only command change the part of a value that is neither saved nor replicated.
+    pub fn annotate<T, R>(
+        &mut self,
+        name: &Arg,
+        types: &[&DataType<T>],
+        work: impl FnOnce(Option<&mut T>) -> R,
+    ) -> Result<R, WrongType> {
+        let key = self.read(name);
+        // SAFETY: as in `WriteKey::get_mut`.
+        Ok(work(unsafe { key.pointer(types)?.as_mut() }))
+    }
+
     /// Tells `WATCH`, client-side caches and subscribers of keyspace events that a key changed.
     #[inline]
     pub fn announce(&mut self, name: &Arg, event: &CStr) {
@@ -150,6 +162,8 @@ impl WriteKey<'_> {
         // SAFETY: the key is open.
         unsafe {
             match api.GetAbsExpire {
+                // Redis 8 reads the expiry from the value, and does not check that there is one.
+                _ if (api.KeyType)(key) == ffi::KEYTYPE_EMPTY => None,
                 Some(get) => expiring(get(key)),
                 None => expiring((api.GetExpire)(key)).map(|left| left + (api.Milliseconds)()),
             }

@@ -27,6 +27,7 @@ pub use argument::{Arg, Word};
 pub use command::{Call, Command, Failure, KeySpec, KeyUse};
 pub use context::{Context, Flags};
 pub use data_type::{DataType, Encoding, Value};
+pub use guard::abort;
 pub use info::Info;
 pub use io::{AofWriter, Buffer, Digest, RdbReader, RdbWriter, Truncated};
 pub use keyspace::{Keyspace, ReadKey, WriteKey, WrongType};
