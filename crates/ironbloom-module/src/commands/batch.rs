@@ -1,0 +1,272 @@
+//! The three shapes of an add (one item, an argument each, a blob): how each answers and replicates.
+
+use std::cell::Cell;
+
+use ironbloom::{Allowance, Error, Insert};
+use ironbloom_host::{Arg, Context, Reply, Word};
+
+use super::add::Mode;
+use super::steered::Steered;
+use super::{Digits, Outcome};
+use crate::family::Layout;
+use crate::parse::Blob;
+use crate::{refusal, replicate, totals};
+
+/// The add command that is running.
+pub struct Adding<'a> {
+    pub ctx: &'a Context,
+    pub args: &'a [Arg],
+    pub reply: &'a Reply,
+    pub mode: Mode,
+}
+
+impl Adding<'_> {
+    /// Counts a refused item, and gives the error for its client. RedisBloom replicates adds that a
+    /// full filter refused, and an error on that link would be logged as a fault, so it gets none.
+    #[cold]
+    fn refuse(&self, error: Error) -> Option<String> {
+        totals::ADDS_REFUSED.add(1);
+        let text = refusal::of_add(self.ctx, self.mode.family(), error);
+        (!self.ctx.flags().is_replayed()).then_some(text)
+    }
+
+    fn replicate<'a>(&'a self, items: impl Iterator<Item = Word<'a>>) {
+        let (family, only_new) = (self.mode.family(), self.mode == Mode::OnlyNew);
+        replicate::adds(self.ctx, &self.args[0], family, only_new, items);
+    }
+}
+
+pub trait Batch {
+    fn len(&self) -> usize;
+
+    /// Adds the items, and says whether any answered true.
+    fn run(
+        &mut self,
+        adding: &Adding,
+        filter: &mut impl Insert,
+        budget: &mut dyn Allowance,
+    ) -> bool;
+
+    /// Replicates the items that were not refused, and completes the reply. An item that answered 0
+    /// is replicated too, or a `WAIT` after it would prove nothing.
+    fn finish(self, adding: &Adding, layout: Layout) -> Outcome;
+
+    #[inline(always)]
+    fn run_cuckoo<F: Insert>(
+        &mut self,
+        adding: &Adding,
+        filter: &mut F,
+        budget: &mut dyn Allowance,
+    ) -> bool {
+        if adding.mode != Mode::OnlyNew {
+            return self.run(adding, filter, budget);
+        }
+        let mut only_new = Steered::new(
+            filter,
+            #[inline(always)]
+            |filter: &mut F, hash, budget| match filter.contains_hash(hash) {
+                true => Ok(false),
+                false => filter.insert_hash(hash, budget),
+            },
+        );
+        self.run(adding, &mut only_new, budget)
+    }
+}
+
+pub struct One<'a> {
+    item: &'a Arg,
+    answer: ironbloom::Result<bool>,
+}
+
+impl<'a> One<'a> {
+    pub fn new(item: &'a Arg) -> Self {
+        let answer = Ok(false);
+        Self { item, answer }
+    }
+}
+
+impl Batch for One<'_> {
+    fn len(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn run(&mut self, _: &Adding, filter: &mut impl Insert, budget: &mut dyn Allowance) -> bool {
+        self.answer = filter.insert_within(self.item, budget);
+        matches!(self.answer, Ok(true))
+    }
+
+    #[inline(always)]
+    fn finish(self, adding: &Adding, _: Layout) -> Outcome {
+        match self.answer {
+            Ok(_) => {
+                totals::ADDS.add(1);
+                adding.ctx.replicate_verbatim();
+            }
+            Err(error) => adding.refuse(error).map_or(Ok(()), Err)?,
+        }
+        adding.reply.flag(matches!(self.answer, Ok(true)));
+        Ok(())
+    }
+}
+
+/// Answers each item as it goes, and goes on after a refusal.
+pub struct Many<'a> {
+    items: &'a [Arg],
+    /// Options are left out of replication: a replica must not judge them, and may not know them.
+    has_options: bool,
+    /// The indexes of refused items, in order.
+    refused: Vec<usize>,
+}
+
+impl<'a> Many<'a> {
+    pub fn new(items: &'a [Arg], has_options: bool) -> Self {
+        Self {
+            items,
+            has_options,
+            refused: Vec::new(),
+        }
+    }
+
+    #[cold]
+    fn refuse(&mut self, adding: &Adding, index: usize, error: Error) {
+        self.refused.push(index);
+        match (adding.mode, adding.refuse(error)) {
+            (Mode::Bloom, Some(text)) => adding.reply.error(&text),
+            (Mode::Copies, _) if adding.ctx.flags().is_resp3() => adding.reply.flag(false),
+            _ => adding.reply.integer(-1),
+        }
+    }
+}
+
+impl Batch for Many<'_> {
+    fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    fn run(
+        &mut self,
+        adding: &Adding,
+        filter: &mut impl Insert,
+        budget: &mut dyn Allowance,
+    ) -> bool {
+        let (reply, as_integers) = (adding.reply, adding.mode == Mode::OnlyNew);
+        let (mut index, mut changed) = (0, false);
+        reply.array(self.items.len());
+        filter.insert_each(
+            self.items,
+            budget,
+            #[inline(always)]
+            |answer| {
+                changed |= matches!(answer, Ok(true));
+                match answer {
+                    Ok(new) if as_integers => reply.integer(new.into()),
+                    Ok(new) => reply.flag(new),
+                    Err(error) => self.refuse(adding, index, error),
+                }
+                index += 1;
+            },
+        );
+        changed
+    }
+
+    fn finish(self, adding: &Adding, _: Layout) -> Outcome {
+        totals::ADDS.add(self.items.len() - self.refused.len());
+        if self.refused.is_empty() && !self.has_options {
+            adding.ctx.replicate_verbatim();
+        } else {
+            let mut refused = self.refused.into_iter().peekable();
+            let accepted = self.items.iter().enumerate();
+            let accepted = accepted.filter(|(index, _)| refused.next_if_eq(index).is_none());
+            adding.replicate(accepted.map(|(_, item)| Word::Arg(item)));
+        }
+        Ok(())
+    }
+}
+
+/// Stops at the first refusal, since its reply has no place for one and a client must know where
+/// to go on from.
+pub struct Packed<'a> {
+    items: Blob<'a>,
+    digits: Digits,
+    refusal: Option<Error>,
+}
+
+impl<'a> Packed<'a> {
+    pub fn new(items: Blob<'a>) -> Outcome<Self> {
+        let digits = Digits::for_items(items)?;
+        Ok(Self {
+            items,
+            digits,
+            refusal: None,
+        })
+    }
+
+    fn run_until_refused<F: Insert>(&mut self, filter: &mut F, budget: &mut dyn Allowance) {
+        let stopped = Cell::new(false);
+        // The library works ahead of its answers, so ending the items alone would stop it too late.
+        let mut filter = Steered::new(
+            filter,
+            #[inline(always)]
+            |filter: &mut F, hash, budget| match stopped.get() {
+                true => Err(Error::Full),
+                false => filter.insert_hash(hash, budget),
+            },
+        );
+        filter.insert_each(
+            self.items.take_while(|_| !stopped.get()),
+            budget,
+            #[inline(always)]
+            |answer| match answer {
+                Ok(new) => self.digits.push(new),
+                Err(error) => {
+                    self.refusal.get_or_insert(error);
+                    stopped.set(true);
+                }
+            },
+        );
+    }
+}
+
+impl Batch for Packed<'_> {
+    fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    fn run(&mut self, _: &Adding, filter: &mut impl Insert, budget: &mut dyn Allowance) -> bool {
+        self.run_until_refused(filter, budget);
+        self.digits.0.contains(&b'1')
+    }
+
+    fn run_cuckoo<F: Insert>(
+        &mut self,
+        adding: &Adding,
+        filter: &mut F,
+        budget: &mut dyn Allowance,
+    ) -> bool {
+        self.run(adding, filter, budget)
+    }
+
+    fn finish(self, adding: &Adding, layout: Layout) -> Outcome {
+        let (done, all) = (self.digits.0.len(), self.items.len());
+        totals::ADDS.add(done);
+        match layout {
+            Layout::RedisBloom => adding.replicate(self.items.take(done).map(Word::Bytes)),
+            Layout::Native if done == all => adding.ctx.replicate_verbatim(),
+            Layout::Native => {
+                let before_blob = adding.args[..adding.args.len() - 1].iter().map(Word::Arg);
+                let words = before_blob.chain([Word::Bytes(self.items.first(done))]);
+                let command = adding.mode.family().pick(c"BF.BULKADD", c"CF.BULKADD");
+                adding.ctx.replicate(command, words);
+            }
+        }
+        let Some(error) = self.refusal else {
+            adding.reply.bytes(self.digits.0);
+            return Ok(());
+        };
+        totals::ADDS_REFUSED.add(all - done);
+        let cause = refusal::of_add(adding.ctx, adding.mode.family(), error);
+        let cause = cause.trim_start_matches("ERR ");
+        Err(format!("ERR stopped after {done} of {all} items: {cause}").into())
+    }
+}
