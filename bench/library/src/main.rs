@@ -1,0 +1,130 @@
+//! Times the library in process, beside other Rust filters, and prints a Markdown table.
+//!
+//! Arguments pick the rows whose group or name contains one of them.
+
+mod contenders;
+
+use std::io::Write;
+use std::ops::Range;
+
+use ironbloom::{Bloom, Cuckoo, Plan, Simd};
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::contenders::{Batched, Contender, Fastbloom, OneByOne, Sliding, SplitBlock};
+
+type Item = [u8; 26];
+
+const BATCH: u64 = 1000;
+const CHECKS: u64 = 3_000_000;
+const RUNS: usize = 3;
+
+/// A prime above any item count. Stepping by it visits every item once, far from the one before.
+const STRIDE: u64 = 2_654_435_761;
+
+/// A row's name, and how to make its filter for a number of items.
+type Row = (&'static str, fn(u64) -> Box<dyn Contender>);
+
+fn bloom(capacity: u64, error: f64) -> Bloom {
+    Bloom::new(capacity, error).expect("the parameters are valid")
+}
+
+fn cuckoo(capacity: u64, error: f64) -> Cuckoo {
+    Cuckoo::new(capacity, error).expect("the parameters are valid")
+}
+
+fn equal_memory(items: u64) -> u64 {
+    let plan = Plan::bloom(items, 0.01);
+    plan.expect("the parameters are valid").bytes()
+}
+
+const PEERS: &[Row] = &[
+    ("ironbloom, single calls", |n| {
+        Box::new(OneByOne(bloom(n, 0.01)))
+    }),
+    ("ironbloom, batches", |n| Box::new(Batched(bloom(n, 0.01)))),
+    ("fastbloom", |n| {
+        Box::new(Fastbloom::new(equal_memory(n), n))
+    }),
+    ("sbbf-rs-safe", |n| {
+        Box::new(SplitBlock::new(equal_memory(n)))
+    }),
+];
+
+const KINDS: &[Row] = &[
+    ("reserved, 0.01", |n| Box::new(Batched(bloom(n, 0.01)))),
+    ("reserved, 1e-6", |n| Box::new(Batched(bloom(n, 1e-6)))),
+    ("grown, 0.01", |_| Box::new(Batched(bloom(100, 0.01)))),
+    ("grown, 1e-4", |_| Box::new(Batched(bloom(100, 1e-4)))),
+    ("grown, 1e-6", |_| Box::new(Batched(bloom(100, 1e-6)))),
+    ("cuckoo, 0.01", |n| Box::new(Batched(cuckoo(n, 0.01)))),
+    ("cuckoo, 1e-6", |n| Box::new(Batched(cuckoo(n, 1e-6)))),
+    ("window, 0.01", |n| Box::new(Sliding::new(n, 0.01))),
+];
+
+const GROUPS: [(&str, u64, &[Row]); 3] = [
+    ("in cache", 100_000, PEERS),
+    ("large", 100_000_000, PEERS),
+    ("kinds", 10_000_000, KINDS),
+];
+
+/// Makes the numbered items a batch at a time, and returns the CPU nanoseconds that `work` took for
+/// each item and the share that answered true.
+fn pass(
+    positions: Range<u64>,
+    number: impl Fn(u64) -> u64,
+    mut work: impl FnMut(&[Item]) -> u64,
+) -> (f64, f64) {
+    let cpu_nanos = || {
+        let time = clock_gettime(ClockId::ThreadCPUTime);
+        time.tv_sec * 1_000_000_000 + time.tv_nsec
+    };
+    let mut items = [*b"user0000000000@example.com"; BATCH as usize];
+    let (mut nanos, mut ones) = (0, 0);
+    for first in positions.clone().step_by(BATCH as usize) {
+        for (item, position) in items.iter_mut().zip(first..) {
+            write!(&mut item[4..14], "{:010}", number(position)).expect("ten digits fit");
+        }
+        // Reading this clock is a system call, so its own cost is measured and taken off.
+        let (before, start) = (cpu_nanos(), cpu_nanos());
+        ones += work(&items);
+        nanos += cpu_nanos() - start - (start - before);
+    }
+    let count = (positions.end - positions.start) as f64;
+    (nanos as f64 / count, ones as f64 / count)
+}
+
+/// Nanoseconds for an add, a hit and a miss, and the error rate.
+fn run(mut filter: Box<dyn Contender>, items: u64) -> [f64; 4] {
+    let (add, _) = pass(0..items, |number| number, |batch| filter.add(batch));
+    let member = |position| position * STRIDE % items;
+    let (hit, found) = pass(0..CHECKS, member, |batch| filter.check(batch));
+    assert_eq!(found, 1.0, "items were lost");
+    let strangers = items..items + CHECKS;
+    let (miss, error) = pass(strangers, |number| number, |batch| filter.check(batch));
+    [add, hit, miss, error]
+}
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let simd = Simd::active().name();
+    println!("CPU ns for each item on the {simd} path; the median of {RUNS} runs.\n");
+    println!("| Group | Items | Filter | Add | Hit | Miss | Error |");
+    println!("|---|---|---|---|---|---|---|");
+    for (group, items, rows) in GROUPS {
+        let names = |row: &Row, word: &String| group.contains(word) || row.0.contains(word);
+        let is_wanted = |row: &&Row| wanted.is_empty() || wanted.iter().any(|it| names(row, it));
+        let rows: Vec<&Row> = rows.iter().filter(is_wanted).collect();
+        let round = |_| Vec::from_iter(rows.iter().map(|(_, make)| run(make(items), items)));
+        let rounds: [_; RUNS] = std::array::from_fn(round);
+        for (index, (name, _)) in rows.iter().enumerate() {
+            let [add, hit, miss, error] = std::array::from_fn(|figure| {
+                let mut figures = rounds.each_ref().map(|round| round[index][figure]);
+                figures.sort_by(f64::total_cmp);
+                figures[RUNS / 2]
+            });
+            println!(
+                "| {group} | {items} | {name} | {add:.1} | {hit:.1} | {miss:.1} | {error:.1e} |"
+            );
+        }
+    }
+}
