@@ -4,7 +4,6 @@
 
 mod contenders;
 
-use std::io::Write;
 use std::ops::Range;
 
 use ironbloom::{Bloom, Cuckoo, Plan, Simd};
@@ -82,7 +81,9 @@ fn pass(
     let (mut nanos, mut ones) = (0, 0);
     for first in positions.clone().step_by(BATCH as usize) {
         for (item, position) in items.iter_mut().zip(first..) {
-            write!(&mut item[4..14], "{:010}", number(position)).expect("ten digits fit");
+            // The leading 1 pads the number to a fixed width.
+            let number = 1_000_000_000 + number(position);
+            item[4..14].copy_from_slice(itoa::Buffer::new().format(number).as_bytes());
         }
         // Reading this clock is a system call, so its own cost is measured and taken off.
         let (before, start) = (cpu_nanos(), cpu_nanos());

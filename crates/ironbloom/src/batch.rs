@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use crate::{Lookup, Simd};
 
-/// How many items are in flight. More hides longer memory stalls, up to the two dozen misses that
-/// a core can keep open, but a batch waits for this many hashes before its first probe.
-const LOOKAHEAD: usize = 16;
+/// How many items go through each step together. More keep more cache and TLB misses open at once,
+/// until the first lines are evicted again before they are used.
+const BLOCK: usize = 32;
 
 /// Calls `finish` with the hash of each item, in order, once its memory has had time to arrive.
 ///
@@ -21,26 +21,28 @@ pub(crate) fn for_each<R, F>(
     R: Deref<Target = F>,
     F: Lookup + ?Sized,
 {
-    let mut items = items.into_iter().fuse();
+    let mut items = items.into_iter();
     Simd::active().run(
         #[inline(always)]
         move || {
-            let mut in_flight = [F::Hash::default(); LOOKAHEAD];
-            let (mut started, mut finished) = (0_usize, 0_usize);
+            // Each step has a short loop of its own, so that the CPU overlaps many items. In a virtual
+            // machine a prefetch that misses the TLB takes as long as hundreds of instructions.
+            let mut hashes = [F::Hash::default(); BLOCK];
             loop {
-                if let Some(item) = items.next() {
-                    let hash = filter.hash(item.as_ref());
+                let mut len = 0;
+                for (hash, item) in hashes.iter_mut().zip(&mut items) {
+                    *hash = filter.hash(item.as_ref());
+                    len += 1;
+                }
+                for &hash in &hashes[..len] {
                     filter.prefetch(hash);
-                    in_flight[started % LOOKAHEAD] = hash;
-                    started += 1;
-                    if started < LOOKAHEAD {
-                        continue;
-                    }
-                } else if finished == started {
+                }
+                for &hash in &hashes[..len] {
+                    finish(&mut filter, hash);
+                }
+                if len < BLOCK {
                     return;
                 }
-                finish(&mut filter, in_flight[finished % LOOKAHEAD]);
-                finished += 1;
             }
         },
     );

@@ -10,9 +10,36 @@ pub(crate) type Line = [u8; LINE_BYTES];
 
 /// The lanes that a probe uses, as bits: `count` adjacent ones from `start`, wrapping round.
 #[inline(always)]
-pub(super) fn lane_set(count: u8, start: u32) -> u8 {
+pub(super) const fn lane_set(count: u8, start: u32) -> u8 {
     (u8::MAX >> (LANES as u8 - count)).rotate_left(start)
 }
+
+/// How to make a pattern's lanes from a word.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Recipe {
+    /// 1 for a lane that is used, else 0.
+    used: [u64; LANES],
+    shifts: [u64; LANES],
+}
+
+/// By number of lanes and first lane. The shifts never vary, but as constants they would make each
+/// lane's code different, and the compiler would not combine the lanes into vectors.
+static RECIPES: [[Recipe; LANES]; LANES] = {
+    let unused = Recipe {
+        used: [0; LANES],
+        shifts: [0, 6, 12, 18, 24, 30, 36, 42],
+    };
+    let mut recipes = [[unused; LANES]; LANES];
+    let mut cell = 0;
+    while cell < LANES * LANES * LANES {
+        let (count, start, lane) = (cell / 64 + 1, cell / 8 % 8, cell % 8);
+        let used = lane_set(count as u8, start as u32) >> lane & 1;
+        recipes[count - 1][start].used[lane] = used as u64;
+        cell += 1;
+    }
+    recipes
+};
 
 /// One bit in each of some adjacent lanes.
 #[derive(Clone, Copy)]
@@ -22,10 +49,10 @@ impl Pattern {
     /// The top 3 bits of `word` pick the first lane, and bits 6i to 6i + 5 the bit of lane i.
     #[inline(always)]
     pub(super) fn new(word: u64, lane_count: u8) -> Self {
-        let used = u64::from(lane_set(lane_count, (word >> 61) as u32));
-        let mut masks = [0; LANES];
-        for (lane, mask) in masks.iter_mut().enumerate() {
-            *mask = ((used >> lane) & 1) << ((word >> (6 * lane)) & 63);
+        let recipe = &RECIPES[usize::from(lane_count - 1) % LANES][(word >> 61) as usize];
+        let mut masks = recipe.used;
+        for (mask, shift) in masks.iter_mut().zip(recipe.shifts) {
+            *mask <<= (word >> (shift & 63)) & 63;
         }
         Self(masks)
     }

@@ -88,8 +88,13 @@ impl Buckets {
 
     #[inline(always)]
     pub(super) fn place_of(&self, hash: ItemHash) -> Place {
-        let slot = slot::for_item(hash, self.size.level(), self.shape.width);
-        self.place(slot, (hash.high >> (64 - self.size.bucket_bits)) as usize)
+        let bits = self.size.bucket_bits;
+        let left = (hash.high >> (64 - bits)) as usize;
+        Place {
+            slot: slot::for_item(hash, self.size.level(), self.shape.width),
+            left,
+            right: self.other_bucket(left, slot::tag_of(hash)),
+        }
     }
 
     /// The place of an entry that may live in `bucket`, which is of either half.
@@ -117,13 +122,16 @@ impl Buckets {
 
     #[inline(always)]
     pub(super) fn prefetch(&self, place: Place) {
-        for bucket in [place.left, place.right] {
-            let indices = self.indices(bucket);
-            // A bucket can straddle two cache lines.
-            storage::prefetch(&self.bytes, (2 * indices.end).wrapping_sub(16));
-            storage::prefetch(&self.bytes, 2 * indices.start + 15);
-            if self.is_wide() {
-                storage::prefetch(&self.bytes, self.extension_at(indices.start + 2).0 + 7);
+        // These are the loads of `scan`, each of which can straddle two cache lines.
+        let (left, right) = (self.indices(place.left), self.indices(place.right));
+        for offset in [2 * left.start, 2 * right.end - 16] {
+            storage::prefetch(&self.bytes, offset);
+            storage::prefetch(&self.bytes, offset + 15);
+        }
+        if self.is_wide() {
+            // A bucket's first slots are the likeliest to be used, and its last to be written.
+            for index in [left.start + 3, right.start + 3] {
+                storage::prefetch(&self.bytes, self.extension_at(index).0 + 7);
             }
         }
     }

@@ -68,8 +68,7 @@ impl Segment {
 
     #[inline(always)]
     pub(super) fn has_stashed(&self, hash: ItemHash) -> bool {
-        let stash = self.spill.as_ref().map(|spill| &spill.stash);
-        stash.is_some_and(|stash| stash.len() > 0 && stash.get(Prefix::whole(hash)) > 0)
+        self.spill.as_ref().is_some_and(|it| it.has_stashed(hash))
     }
 
     /// The entry in `slot` of `bucket`, given the segment's first route.

@@ -12,9 +12,10 @@ pub(super) const TAGS: u32 = 63;
 const TAG_MASK: u64 = !(u64::MAX >> TAG_BITS);
 pub(super) const POSITION_BITS: u32 = 96;
 
+/// The item's tag, where a slot has it.
 #[inline(always)]
-fn tag_of(hash: ItemHash) -> u64 {
-    ((u64::from(hash.low as u32) * u64::from(TAGS)) >> 32) + 1
+pub(super) fn tag_of(hash: ItemHash) -> u64 {
+    (((u64::from(hash.low as u32) * u64::from(TAGS)) >> 32) + 1) << (64 - TAG_BITS)
 }
 
 /// The slot with the longest tail that fits in `width` bits.
@@ -22,7 +23,7 @@ fn tag_of(hash: ItemHash) -> u64 {
 pub(super) fn for_item(hash: ItemHash, level: u32, width: u8) -> u64 {
     let tail = (hash.high << level) | (hash.low >> (64 - level));
     cut(
-        (tag_of(hash) << (64 - TAG_BITS)) | (tail >> TAG_BITS),
+        tag_of(hash) | (tail >> TAG_BITS),
         width,
     )
 }
@@ -83,8 +84,7 @@ impl Prefix {
     /// All that a table can know of an item.
     pub(super) fn whole(hash: ItemHash) -> Self {
         let position = (u128::from(hash.high) << 32) | u128::from(hash.low >> 32);
-        let known = (u128::from(tag_of(hash)) << POSITION_BITS) | position;
-        Self(((known << 1) | 1) << Self::LAST_MARK)
+        Self((u128::from(tag_of(hash)) << 64) | (((position << 1) | 1) << Self::LAST_MARK))
     }
 
     /// Joins a slot with the `level` bits that its place implies.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::slot::Prefix;
-use crate::{Allowance, Result};
+use crate::{Allowance, ItemHash, Result};
 
 /// About what one item takes in a B-tree whose nodes are a little over half full.
 const ITEM_BYTES: u64 = 48;
@@ -24,6 +24,11 @@ pub(crate) struct Spill {
 impl Spill {
     pub(super) fn is_empty(&self) -> bool {
         self.stash.len() + self.repeats.len() == 0
+    }
+
+    #[inline(never)]
+    pub(super) fn has_stashed(&self, hash: ItemHash) -> bool {
+        self.stash.len() > 0 && self.stash.get(Prefix::whole(hash)) > 0
     }
 
     pub(super) fn bytes(&self) -> u64 {
