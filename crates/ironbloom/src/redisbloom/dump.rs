@@ -32,6 +32,10 @@ impl Cursors {
         !self.good.is_empty()
     }
 
+    pub fn any_given(&self) -> bool {
+        self.furthest_end > 0
+    }
+
     pub fn break_all(&mut self) {
         self.good.clear();
     }

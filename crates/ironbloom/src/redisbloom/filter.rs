@@ -116,6 +116,11 @@ impl Filter {
         Ok(chunk.map(|(next, bytes)| (next, bytes.into())))
     }
 
+    /// Whether a [`dump`](Self::dump) of this filter has ever begun.
+    pub fn was_dumped(&self) -> bool {
+        self.body().cursors.any_given()
+    }
+
     /// Overwrites part of a whole filter, as a LOADCHUNK that is sent again does.
     pub fn overwrite(&mut self, cursor: u64, chunk: &[u8]) -> Result<(), ChunkError> {
         self.body_mut().write(cursor, chunk).map(drop)
