@@ -106,9 +106,11 @@ impl Load {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        match self.loader() {
-            Loader::Native(loader) => loader.bytes(),
-            Loader::RedisBloom(loader) => loader.bytes(),
+        match &self.0 {
+            Some(Loader::Native(loader)) => loader.bytes(),
+            Some(Loader::RedisBloom(loader)) => loader.bytes(),
+            // The server weighs a finished load as it replaces it.
+            None => 0,
         }
     }
 

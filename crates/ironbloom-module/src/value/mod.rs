@@ -144,3 +144,13 @@ impl From<Load> for Value {
         Self::new(Contents::Loading(Box::new(load)), Group::Loading)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_hardly_larger_than_a_native_filter() {
+        assert!(size_of::<Value>() <= size_of::<Filter>() + align_of::<Filter>());
+    }
+}
