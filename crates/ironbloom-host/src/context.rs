@@ -44,6 +44,12 @@ impl Context {
         })
     }
 
+    /// The number of the client's connection, which is never used again.
+    pub fn client_id(&self) -> u64 {
+        // SAFETY: the context is alive.
+        unsafe { (api().GetClientId)(self.raw) }
+    }
+
     /// Sends the running command to replicas and the AOF as it was received.
     #[inline]
     pub fn replicate_verbatim(&self) {

@@ -41,6 +41,7 @@ functions! {
         fn CreateCommand(*mut Ctx, *const c_char, CommandFn, *const c_char, c_int, c_int, c_int) -> c_int;
         fn CreateDataType(*mut Ctx, *const c_char, c_int, *const TypeMethods) -> *mut Type;
         fn GetContextFlags(*mut Ctx) -> c_int;
+        fn GetClientId(*mut Ctx) -> u64;
         fn Log(*mut Ctx, *const c_char, *const c_char, ...);
         fn Milliseconds() -> i64;
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ironbloom::redisbloom::{self, ChunkError};
 use ironbloom::{Error, format};
@@ -28,7 +29,7 @@ pub fn scan(call: &mut Call, family: Family) -> Outcome {
         let cursor = cursor
             .ok_or("Second argument must be numeric")?
             .cast_unsigned();
-        let chunk = next_chunk(value, cursor)?;
+        let chunk = next_chunk(call.ctx, value, cursor)?;
         reply.array(2);
         reply.count(chunk.as_ref().map_or(0, |(next, _)| *next));
         match (chunk, family) {
@@ -41,10 +42,19 @@ pub fn scan(call: &mut Call, family: Family) -> Outcome {
 }
 
 /// The data at `cursor` and the cursor after it, or None at the end.
-fn next_chunk(value: &mut Value, cursor: u64) -> Outcome<Option<(u64, Cow<'_, [u8]>)>> {
+fn next_chunk<'a>(
+    ctx: &Context,
+    value: &'a mut Value,
+    cursor: u64,
+) -> Outcome<Option<(u64, Cow<'a, [u8]>)>> {
     let chunk = match (&mut value.contents, value.stamp) {
         (Contents::Loading(_), _) => return Err(refusal::HALF_LOADED.into()),
-        (Contents::RedisBloom(filter), _) => filter.dump(cursor),
+        (Contents::RedisBloom(filter), _) => {
+            if skips_header(ctx, cursor) && !filter.was_dumped() {
+                _ = filter.dump(0);
+            }
+            filter.dump(cursor)
+        }
         (Contents::Native(filter), stamp) if cursor == 0 => {
             let fresh = NonZeroU32::new(spec::random()? as u32).unwrap_or(NonZeroU32::MIN);
             let stamp = value.stamp.insert(stamp.unwrap_or(fresh));
@@ -59,6 +69,18 @@ fn next_chunk(value: &mut Value, cursor: u64) -> Outcome<Option<(u64, Cow<'_, [u
         )),
     };
     chunk.map_err(|error| format!("ERR {error}").into())
+}
+
+/// Whether a client starts at the first chunk, which RedisBloom allows. For one that did ask for a
+/// header, a filter that has never been dumped must be a replacement, and fails the dump.
+fn skips_header(ctx: &Context, cursor: u64) -> bool {
+    static ASKED_FOR_HEADER: [AtomicU64; 256] = [const { AtomicU64::new(0) }; _];
+    let client = ctx.client_id();
+    let latest = &ASKED_FOR_HEADER[client as usize % ASKED_FOR_HEADER.len()];
+    if cursor == 0 {
+        latest.store(client, Relaxed);
+    }
+    cursor == 1 && latest.load(Relaxed) != client
 }
 
 pub fn load(call: &mut Call, family: Family) -> Outcome {
