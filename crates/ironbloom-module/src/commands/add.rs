@@ -6,6 +6,7 @@ use ironbloom::{Filter, redisbloom};
 use ironbloom_host::{Arg, Call, Context, WriteKey};
 
 use super::batch::{self, Adding, Batch};
+use super::packed::Packed;
 use super::{Outcome, check_bulk_write, window};
 use crate::family::{Family, Layout};
 use crate::limits::Budget;
@@ -99,7 +100,7 @@ pub fn bulk(call: &mut Call, mode: Mode) -> Outcome {
         call,
         mode,
         request.creates.then_some(&spec),
-        batch::Packed::new(request.items)?,
+        Packed::new(request.items)?,
     )
 }
 

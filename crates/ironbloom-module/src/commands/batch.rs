@@ -1,15 +1,12 @@
-//! The three shapes of an add (one item, an argument each, a blob): how each answers and replicates.
-
-use std::cell::Cell;
+//! The items of an add, one or an argument each: how they are answered and replicated.
 
 use ironbloom::{Allowance, Error, Insert};
 use ironbloom_host::{Arg, Context, Reply, Word};
 
+use super::Outcome;
 use super::add::Mode;
 use super::steered::Steered;
-use super::{Digits, Outcome};
 use crate::family::Layout;
-use crate::parse::Blob;
 use crate::{refusal, replicate, totals};
 
 /// The add command that is running.
@@ -30,7 +27,7 @@ impl Adding<'_> {
         (!self.ctx.flags().is_replayed()).then_some(text)
     }
 
-    fn replicate<'a>(&'a self, items: impl Iterator<Item = Word<'a>>) {
+    pub fn replicate<'a>(&'a self, items: impl Iterator<Item = Word<'a>>) {
         let (family, only_new) = (self.mode.family(), self.mode == Mode::OnlyNew);
         replicate::adds(self.ctx, &self.args[0], family, only_new, items);
     }
@@ -181,92 +178,5 @@ impl Batch for Many<'_> {
             adding.replicate(accepted.map(|(_, item)| Word::Arg(item)));
         }
         Ok(())
-    }
-}
-
-/// Stops at the first refusal, since its reply has no place for one and a client must know where
-/// to go on from.
-pub struct Packed<'a> {
-    items: Blob<'a>,
-    digits: Digits,
-    refusal: Option<Error>,
-}
-
-impl<'a> Packed<'a> {
-    pub fn new(items: Blob<'a>) -> Outcome<Self> {
-        let digits = Digits::for_items(items)?;
-        Ok(Self {
-            items,
-            digits,
-            refusal: None,
-        })
-    }
-
-    fn run_until_refused<F: Insert>(&mut self, filter: &mut F, budget: &mut dyn Allowance) {
-        let stopped = Cell::new(false);
-        // The library works ahead of its answers, so ending the items alone would stop it too late.
-        let mut filter = Steered::new(
-            filter,
-            #[inline(always)]
-            |filter: &mut F, hash, budget| match stopped.get() {
-                true => Err(Error::Full),
-                false => filter.insert_hash(hash, budget),
-            },
-        );
-        filter.insert_each(
-            self.items.take_while(|_| !stopped.get()),
-            budget,
-            #[inline(always)]
-            |answer| match answer {
-                Ok(new) => self.digits.push(new),
-                Err(error) => {
-                    self.refusal.get_or_insert(error);
-                    stopped.set(true);
-                }
-            },
-        );
-    }
-}
-
-impl Batch for Packed<'_> {
-    fn len(&self) -> usize {
-        self.items.len()
-    }
-
-    fn run(&mut self, _: &Adding, filter: &mut impl Insert, budget: &mut dyn Allowance) -> bool {
-        self.run_until_refused(filter, budget);
-        self.digits.0.contains(&b'1')
-    }
-
-    fn run_cuckoo<F: Insert>(
-        &mut self,
-        adding: &Adding,
-        filter: &mut F,
-        budget: &mut dyn Allowance,
-    ) -> bool {
-        self.run(adding, filter, budget)
-    }
-
-    fn finish(self, adding: &Adding, layout: Layout) -> Outcome {
-        let (done, all) = (self.digits.0.len(), self.items.len());
-        totals::ADDS.add(done);
-        match layout {
-            Layout::RedisBloom => adding.replicate(self.items.take(done).map(Word::Bytes)),
-            Layout::Native if done == all => adding.ctx.replicate_verbatim(),
-            Layout::Native => {
-                let before_blob = adding.args[..adding.args.len() - 1].iter().map(Word::Arg);
-                let words = before_blob.chain([Word::Bytes(self.items.first(done))]);
-                let command = adding.mode.family().pick(c"BF.BULKADD", c"CF.BULKADD");
-                adding.ctx.replicate(command, words);
-            }
-        }
-        let Some(error) = self.refusal else {
-            adding.reply.bytes(self.digits.0);
-            return Ok(());
-        };
-        totals::ADDS_REFUSED.add(all - done);
-        let cause = refusal::of_add(adding.ctx, adding.mode.family(), error);
-        let cause = cause.trim_start_matches("ERR ");
-        Err(format!("ERR stopped after {done} of {all} items: {cause}").into())
     }
 }

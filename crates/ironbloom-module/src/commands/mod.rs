@@ -6,6 +6,7 @@ pub mod check;
 pub mod delete;
 pub mod describe;
 pub mod dump;
+mod packed;
 mod steered;
 pub mod whole;
 pub mod window;
