@@ -18,6 +18,12 @@ RUNS := 5
 SHRINK := 1
 PROFILE := release
 
+# Tests run in their own crate's folder.
+ifdef REDISBLOOM_SO
+override REDISBLOOM_SO := $(abspath $(REDISBLOOM_SO))
+export REDISBLOOM_SO
+endif
+
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 

@@ -30,6 +30,7 @@ const WRITES: &[&str] = &[
     "BF.LOADCHUNK b 1 data",
     "BF.MERGE b b",
     "BF.CLEAR b",
+    "BF.ROTATE b 0",
     "CF.RESERVE c 100",
     "CF.ADD c a",
     "CF.ADDNX c a",

@@ -87,6 +87,8 @@ fn assert_acts_as_a_multiset(primary: &Server, replica: &Server, seed: u64) {
     }
     replica.client().assert_holds(Cuckoo, "k", &held);
     delete(&mut client, "k", &held);
+    // Growth copies some fingerprints, and the spare copies stay until a compaction.
+    client.run("CF.COMPACT k").ok();
     assert_eq!(
         client.found(Cuckoo, "k", &names),
         0,

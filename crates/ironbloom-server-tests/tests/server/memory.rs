@@ -11,31 +11,44 @@ fn size(client: &mut Client, family: Family, key: &str) -> i64 {
         .int()
 }
 
-#[test]
-fn size_and_memory_usage_agree_with_used_memory() {
+fn assert_size_is_the_memory_held(error: f64) {
+    let mut wrong = Vec::new();
     for family in Family::BOTH {
         for (capacity, count) in [(5_000_000, 1000), (100, 400_000)] {
-            let server = Server::start();
+            let server = Server::setup().config("lazyfree-lazy-user-del no").start();
             let mut client = server.client();
-            client.run(family.reserve("k", capacity, 0.0001)).ok();
+            let reserve = family.reserve("k", capacity, error);
+            client.run(&reserve).ok();
             client.add(family, "k", &items("k", 0..count));
             let size = size(&mut client, family, "k");
             let usage = client.run("MEMORY USAGE k").int();
             assert!(
                 (size..size + 512).contains(&usage),
-                "{family}: {size} and {usage}"
+                "{reserve}: {size} and {usage}"
             );
 
-            client.run("CONFIG SET lazyfree-lazy-user-del no").ok();
+            // A command's first call allocates its statistics.
+            client.run("DEL missing");
+            client.used_memory();
             let before = client.used_memory();
             client.run("DEL k");
             let freed = before - client.used_memory();
-            assert!(
-                (freed - size).abs() < size / 10,
-                "{family}: Size is {size}, but {freed} were freed"
-            );
+            if (freed - size).abs() > size / 10 {
+                wrong.push(format!("{reserve}: Size is {size}, but {freed} were freed"));
+            }
         }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn size_and_memory_usage_agree_with_used_memory() {
+    assert_size_is_the_memory_held(0.01);
+}
+
+#[test]
+fn size_and_memory_usage_agree_with_used_memory_at_a_tight_error_rate() {
+    assert_size_is_the_memory_held(0.0001);
 }
 
 #[test]

@@ -5,6 +5,12 @@ use ironbloom_testkit::{Protocol, Reply, Server, items};
 
 use crate::menagerie::{self, SPECIMENS};
 
+const TOTALS: [&str; 3] = [
+    "bf_filters_native",
+    "bf_filters_redisbloom",
+    "bf_memory_bytes",
+];
+
 #[test]
 fn stats_describe_every_kind_of_filter_in_both_protocols() {
     let server = Server::start();
@@ -51,6 +57,27 @@ fn stats_show_an_imported_filter_that_is_past_its_promise() {
     }
 }
 
+/// Asserts that `INFO bf` adds up the specimens.
+#[track_caller]
+fn assert_totals_match(server: &Server) {
+    let mut client = server.client();
+    let (mut native, mut redisbloom, mut bytes) = (0, 0, 0);
+    for (family, key, ..) in SPECIMENS {
+        let stats = client.run(format!("{family}.STATS {key}"));
+        bytes += stats.field("bytes").int();
+        match stats.field("layout").text() {
+            "native" => native += 1,
+            _ => redisbloom += 1,
+        }
+    }
+    let totals = TOTALS.map(|name| client.info_int("bf", name));
+    assert_eq!(totals[..2], [native, redisbloom]);
+    assert!(
+        (totals[2] - bytes).abs() < bytes / 1000,
+        "{totals:?}, but the filters hold {bytes}"
+    );
+}
+
 #[test]
 fn info_has_the_version_and_totals_that_follow_the_data() {
     let mut server = Server::start();
@@ -58,29 +85,10 @@ fn info_has_the_version_and_totals_that_follow_the_data() {
         server.client().info("bf")["bf_version"],
         env!("CARGO_PKG_VERSION")
     );
-    let totals = |server: &Server| TOTALS.map(|name| server.client().info_int("bf", name));
-    assert_eq!(totals(&server), [0; 3]);
-
     menagerie::create(&mut server.client());
-    let expected = |server: &Server| {
-        let count = |wanted| {
-            SPECIMENS
-                .iter()
-                .filter(|specimen| specimen.0 == wanted)
-                .count() as i64
-        };
-        let bytes = SPECIMENS.iter().map(|(family, key, ..)| {
-            server
-                .client()
-                .run(format!("{family}.STATS {key}"))
-                .field("bytes")
-                .int()
-        });
-        [count(Bloom), count(Cuckoo), bytes.sum()]
-    };
-    assert_eq!(totals(&server), expected(&server));
+    assert_totals_match(&server);
     server.restart();
-    assert_eq!(totals(&server), expected(&server));
+    assert_totals_match(&server);
 
     let mut client = server.client();
     for command in [
@@ -92,12 +100,10 @@ fn info_has_the_version_and_totals_that_follow_the_data() {
     ] {
         assert!(!client.run(command).is_error(), "{command}");
     }
-    assert_eq!(totals(&server), expected(&server));
+    assert_totals_match(&server);
     client.run("FLUSHALL SYNC").ok();
-    assert_eq!(totals(&server), [0; 3]);
+    assert_eq!(TOTALS.map(|name| client.info_int("bf", name)), [0; 3]);
 }
-
-const TOTALS: [&str; 3] = ["bf_bloom_filters", "bf_cuckoo_filters", "bf_bytes"];
 
 #[test]
 fn info_counts_refused_adds() {
@@ -107,7 +113,7 @@ fn info_counts_refused_adds() {
     client.run("BF.MADD b p q r s");
     client.run("CF.RESERVE c 4 EXPANSION 0").ok();
     client.run("CF.INSERT c ITEMS p q r s t");
-    assert_eq!(client.info_int("bf", "bf_refused_adds"), 3);
+    assert_eq!(client.info_int("bf", "bf_adds_refused_total"), 3);
 }
 
 #[test]

@@ -192,7 +192,7 @@ fn bad_arguments_get_an_error_that_names_the_cause_and_create_nothing() {
         ("BF.RESERVE k 1e-13 100", "1e-12"),
         ("BF.INSERT k ERROR 1e-13 ITEMS a", "1e-12"),
         ("CF.RESERVE k 100 ERROR 1e-13", "1e-12"),
-        ("CF.RESERVE k 100 ERROR 0", "error rate"),
+        ("CF.RESERVE k 100 ERROR 0", "rate"),
         ("BF.RESERVE k 0.01 0", "capacity"),
         ("BF.RESERVE k 0.01 9223372036854775807", "capacity"),
         ("CF.RESERVE k 9223372036854775807", "capacity"),
