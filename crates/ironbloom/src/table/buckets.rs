@@ -1,9 +1,7 @@
-//! A cuckoo table of fixed size: where slots lie in memory, and how an entry finds a free one.
+//! A cuckoo table of fixed size: how an entry is found, and how it finds a free slot.
 //!
 //! The left half's buckets come first, then the right half's. An entry lives in one bucket of
-//! either half, and a bucket fills from its first slot. The top 16 bits of every slot, its *head*,
-//! are stored together, so that two vector loads settle most checks. The other bits of wider slots
-//! follow the heads, packed.
+//! either half, and a bucket fills from its first slot.
 
 use wide::i16x8;
 
@@ -15,7 +13,8 @@ use crate::{ItemHash, Result, hash, storage};
 const MAX_EVICTIONS: usize = 32;
 
 pub(crate) struct Buckets {
-    bytes: Box<[u8]>,
+    /// Laid out as [`layout`](super::layout) says.
+    pub(super) bytes: Box<[u8]>,
     pub size: Size,
     pub shape: Shape,
     pub used: u16,
@@ -129,9 +128,8 @@ impl Buckets {
             storage::prefetch(&self.bytes, offset + 15);
         }
         if self.is_wide() {
-            // A bucket's first slots are the likeliest to be used, and its last to be written.
             for index in [left.start + 3, right.start + 3] {
-                storage::prefetch(&self.bytes, self.extension_at(index).0 + 7);
+                storage::prefetch(&self.bytes, self.extension_bit(index) / 8);
             }
         }
     }
@@ -256,54 +254,6 @@ impl Buckets {
         self.set(self.index_of(place, bit), self.get(last));
         self.set(last, 0);
         self.used -= 1;
-    }
-
-    #[inline(always)]
-    pub(super) fn is_wide(&self) -> bool {
-        self.shape.width > 16
-    }
-
-    /// A slot's head, as a slot.
-    #[inline(always)]
-    fn head(&self, index: usize) -> u64 {
-        u64::from(u16::from_le_bytes(self.bytes.as_chunks().0[index])) << 48
-    }
-
-    /// The offset of the 8 bytes that end with a slot's extension, and its shift within them. The
-    /// heads come first, so those bytes are always inside the allocation.
-    #[inline(always)]
-    fn extension_at(&self, index: usize) -> (usize, u32) {
-        let bits = usize::from(self.shape.width) - 16;
-        let first_bit = self.size.slots() as usize * 16 + index * bits;
-        let offset = (first_bit + bits).div_ceil(8) - 8;
-        (offset, (first_bit - offset * 8) as u32)
-    }
-
-    #[inline(always)]
-    fn word(&self, offset: usize) -> u64 {
-        bytemuck::pod_read_unaligned(&self.bytes[offset..][..8])
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&self, index: usize) -> u64 {
-        if !self.is_wide() {
-            return self.head(index);
-        }
-        let (offset, shift) = self.extension_at(index);
-        let extension = (self.word(offset) >> shift) << (80 - u32::from(self.shape.width));
-        self.head(index) | (extension >> 16)
-    }
-
-    #[inline(always)]
-    pub(super) fn set(&mut self, index: usize, slot: u64) {
-        if self.is_wide() {
-            let (offset, shift) = self.extension_at(index);
-            let unused = 80 - u32::from(self.shape.width);
-            let others = self.word(offset) & !((u64::MAX >> unused) << shift);
-            let word = others | (((slot << 16) >> unused) << shift);
-            self.bytes[offset..][..8].copy_from_slice(&word.to_le_bytes());
-        }
-        self.bytes.as_chunks_mut().0[index] = ((slot >> 48) as u16).to_le_bytes();
     }
 
     #[inline(always)]

@@ -91,12 +91,14 @@ fn raise<const N: usize>(old: &Buckets, size: Size) -> Result<[Buckets; N]> {
     let mut size = size;
     loop {
         let empty = (0..N).map(|_| Buckets::new(old.shape, size));
-        let mut new = empty.collect::<Result<Vec<_>>>()?;
+        let Ok(mut new) = <[_; N]>::try_from(empty.collect::<Result<Vec<_>>>()?) else {
+            unreachable!("there are N of them");
+        };
         let fits = Simd::active().run(
             #[inline(always)]
-            || distribute::<N>(old, &mut new),
+            || distribute(old, &mut new),
         );
-        if let (true, Ok(new)) = (fits, new.try_into()) {
+        if fits {
             return Ok(new);
         }
         // Buckets as wide as the old ones always fit, so this ends.
@@ -107,10 +109,12 @@ fn raise<const N: usize>(old: &Buckets, size: Size) -> Result<[Buckets; N]> {
 /// Each old bucket divides into two new ones by its entries' next bit. The entries that do not fit
 /// there are added afresh.
 #[inline(always)]
-fn distribute<const N: usize>(old: &Buckets, new: &mut [Buckets]) -> bool {
-    let bucket_bits = new[0].size.bucket_bits;
-    let room = usize::from(new[0].size.bucket_slots);
+fn distribute<const N: usize>(old: &Buckets, new: &mut [Buckets; N]) -> bool {
+    let size = new[0].size;
+    let room = usize::from(size.bucket_slots);
     let mut left_over = Vec::with_capacity(old.size.buckets());
+    let mut used = [0; N];
+    let mut fillers = new.each_mut().map(Buckets::filler);
     for bucket in 0..old.size.buckets() {
         let in_right_half = bucket >= old.size.buckets() / 2;
         let mut sides = [[0; 16]; 2];
@@ -118,50 +122,35 @@ fn distribute<const N: usize>(old: &Buckets, new: &mut [Buckets]) -> bool {
         for index in old.indices(bucket) {
             let slot = old.get(index);
             let (advanced, mut goes) = slot::advance(slot);
-            if N == 1 && in_right_half && slot::bucket_offset(slot, bucket_bits) & 1 == 1 {
+            if N == 1 && in_right_half && slot::bucket_offset(slot, size.bucket_bits) & 1 == 1 {
                 goes.reverse();
             }
+            // No branch here, since each way is as likely as the other.
             for side in 0..2 {
                 sides[side][lens[side] % 16] = advanced;
                 lens[side] += usize::from(goes[side] & (slot != 0));
             }
         }
-        for side in 0..2 {
+        for (side, (entries, len)) in sides.iter_mut().zip(lens).enumerate() {
             let (segment, bucket) = match N {
                 1 => (0, 2 * bucket + side),
                 _ => (side, bucket),
             };
-            let (target, entries) = (&mut new[segment], &mut sides[side]);
-            entries[lens[side] % 16] = 0;
-            for (index, &slot) in target.indices(bucket).zip(&*entries) {
-                target.set(index, slot);
-            }
-            target.used += lens[side].min(room) as u16;
-            for &slot in &entries[room..lens[side].max(room)] {
-                left_over.push((segment, target.place(slot, bucket)));
+            entries[len % 16] = 0;
+            fillers[segment].push(&entries[..room]);
+            used[segment] += len.min(room) as u16;
+            for &slot in &entries[room..len.max(room)] {
+                left_over.push((segment, bucket, slot));
             }
         }
     }
-    for (segment, place) in left_over {
-        if !new[segment].put(place) {
+    for (buckets, used) in new.iter_mut().zip(used) {
+        buckets.used = used;
+    }
+    for (segment, bucket, slot) in left_over {
+        if !new[segment].put(new[segment].place(slot, bucket)) {
             return false;
         }
     }
     true
-}
-
-impl Buckets {
-    /// A copy with one more slot in each bucket.
-    fn widened(&self) -> Result<Self> {
-        let mut size = self.size;
-        size.bucket_slots += 1;
-        let mut wider = Self::new(self.shape, size)?;
-        for bucket in 0..size.buckets() {
-            for (from, to) in self.indices(bucket).zip(wider.indices(bucket)) {
-                wider.set(to, self.get(from));
-            }
-        }
-        wider.used = self.used;
-        Ok(wider)
-    }
 }

@@ -10,6 +10,7 @@
 mod buckets;
 mod directory;
 mod grow;
+mod layout;
 mod rebuild;
 mod segment;
 mod shape;

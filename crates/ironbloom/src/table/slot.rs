@@ -22,10 +22,7 @@ pub(super) fn tag_of(hash: ItemHash) -> u64 {
 #[inline(always)]
 pub(super) fn for_item(hash: ItemHash, level: u32, width: u8) -> u64 {
     let tail = (hash.high << level) | (hash.low >> (64 - level));
-    cut(
-        tag_of(hash) | (tail >> TAG_BITS),
-        width,
-    )
+    cut(tag_of(hash) | (tail >> TAG_BITS), width)
 }
 
 #[inline(always)]
