@@ -19,6 +19,8 @@ pub(super) enum Role {
     Plan = b'P' as isize,
     Header = b'H' as isize,
     Body = b'B' as isize,
+    /// One reply of a dump in RedisBloom's layout, framed for a file.
+    Framed = b'R' as isize,
 }
 
 /// Whether data begins as a chunk of this format does. RedisBloom's headers never do.
@@ -60,7 +62,7 @@ pub(super) fn open(chunk: &[u8], role: Role) -> Result<(u32, Reader<'_>)> {
     }
     if !has_role(chunk, role) {
         return Err(Error::Sequence(match role {
-            Role::Body => "expected a data chunk, but this is a header",
+            Role::Body | Role::Framed => "expected a data chunk, but this is a header",
             Role::Plan | Role::Header => "expected the header of a dump, but this is not one",
         }));
     }

@@ -46,7 +46,7 @@ pub fn read(mut file: impl Read) -> io::Result<Filter> {
 }
 
 /// Reads the next chunk. The buffer grows only as bytes arrive, whatever length the chunk claims.
-fn read_chunk<'a>(
+pub(super) fn read_chunk<'a>(
     file: &mut impl Read,
     buffer: &'a mut Vec<u8>,
     role: Role,

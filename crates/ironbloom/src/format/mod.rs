@@ -19,6 +19,7 @@
 mod chunk;
 mod dump;
 mod file;
+pub mod framed;
 mod header;
 mod load;
 mod piece;
