@@ -1,0 +1,205 @@
+//! Finds one column of a CSV file, and makes items of its values.
+
+use std::io::Read;
+use std::mem;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::records::{Record, Records};
+use super::{Batch, Emit, READ_BYTES};
+use crate::output::printable;
+
+const DELIMITERS: &[u8] = b",;\t|";
+
+/// The rows in which the header and the delimiter are looked for.
+const SAMPLE_ROWS: usize = 50;
+
+#[derive(Clone)]
+pub enum Column {
+    Name(String),
+    Number(NonZeroUsize),
+}
+
+impl FromStr for Column {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.parse().map(NonZeroUsize::new) {
+            Ok(number) => number.map(Self::Number).ok_or("columns count from 1"),
+            Err(_) if text.trim().is_empty() => Err("expected a name or a number"),
+            Err(_) => Ok(Self::Name(text.trim().to_owned())),
+        }
+    }
+}
+
+/// Where a file has its items.
+struct Layout {
+    delimiter: u8,
+    /// The header, and any title above it.
+    rows_to_skip: usize,
+    index: usize,
+    width: usize,
+    /// Spaces around the column's name show that spaces around its values are padding too.
+    is_padded: bool,
+}
+
+/// The first rows of a file, as one delimiter splits them.
+struct Sample {
+    delimiter: u8,
+    rows: Vec<Vec<Vec<u8>>>,
+}
+
+pub fn read(
+    mut text: impl Read,
+    column: &Column,
+    delimiter: Option<u8>,
+    has_header: bool,
+    emit: &mut Emit<'_>,
+) -> Result<()> {
+    let mut buffer = Vec::new();
+    (text.by_ref().take(READ_BYTES as u64)).read_to_end(&mut buffer)?;
+    if buffer.trim_ascii().is_empty() && buffer.len() < READ_BYTES {
+        return Ok(());
+    }
+    let delimiters = delimiter.as_ref().map_or(DELIMITERS, std::slice::from_ref);
+    let samples = delimiters.iter().map(|&it| Sample::of(&buffer, it));
+    let samples = samples.collect::<Result<Vec<_>>>()?;
+    let mut layout = match column {
+        Column::Name(name) => find_name(&samples, name, &buffer)?,
+        Column::Number(number) => find_number(&samples, *number, has_header)?,
+    };
+
+    let (mut records, mut batch) = (Records::new(layout.delimiter), Batch::default());
+    let mut count = buffer.len();
+    buffer.resize(READ_BYTES, 0);
+    while count > 0 {
+        records.feed(&buffer[..count], |row| layout.take(&row, &mut batch))?;
+        emit(mem::take(&mut batch))?;
+        count = text.read(&mut buffer)?;
+    }
+    records.finish(|row| layout.take(&row, &mut batch))?;
+    emit(batch)
+}
+
+impl Sample {
+    fn of(text: &[u8], delimiter: u8) -> Result<Self> {
+        let mut rows = Vec::new();
+        Records::new(delimiter).feed(&[text, b"\n"].concat(), |row| {
+            if rows.len() < SAMPLE_ROWS {
+                rows.push(row.fields().map(<[u8]>::to_vec).collect());
+            }
+            Ok(())
+        })?;
+        Ok(Self { delimiter, rows })
+    }
+
+    /// The number of fields that most rows have, and how many have it.
+    fn usual_width(&self) -> (usize, usize) {
+        let widths = || self.rows.iter().map(Vec::len);
+        let tallies = widths().map(|width| (widths().filter(|it| *it == width).count(), width));
+        let (rows, width) = tallies.max().unwrap_or((0, 1));
+        (width, rows)
+    }
+
+    /// The first row with a cell that reads `name`. The exact spelling goes before another case.
+    fn header(&self, name: &str) -> Option<(usize, Vec<usize>)> {
+        self.rows.iter().enumerate().find_map(|(number, row)| {
+            let text = |index: usize| String::from_utf8_lossy(row[index].trim_ascii());
+            let mut matches: Vec<_> = (0..row.len())
+                .filter(|&index| text(index).to_lowercase() == name.to_lowercase())
+                .collect();
+            if matches.iter().any(|&index| text(index) == name) {
+                matches.retain(|&index| text(index) == name);
+            }
+            (!matches.is_empty()).then_some((number, matches))
+        })
+    }
+}
+
+fn find_name(samples: &[Sample], name: &str, text: &[u8]) -> Result<Layout> {
+    let headers = samples.iter().filter_map(|it| Some((it, it.header(name)?)));
+    let (sample, (row, matches)) = headers
+        .min_by_key(|(sample, (row, _))| (*row, usize::MAX - sample.rows[*row].len()))
+        .with_context(|| {
+            let lines = text.split(|byte| b"\r\n".contains(byte));
+            let first = lines.filter(|line| !line.is_empty()).take(3);
+            let shown: String = first.map(|it| format!("\n  {}", printable(it))).collect();
+            format!(
+                "no column is named \"{name}\"; check the name, --delimiter and --encoding. \
+                 The input begins:{shown}"
+            )
+        })?;
+    let &[index] = matches.as_slice() else {
+        let (first, second) = (matches[0] + 1, matches[1] + 1);
+        bail!("columns {first} and {second} are both named \"{name}\"; pick one by its number");
+    };
+    let header = &sample.rows[row];
+    Ok(Layout {
+        delimiter: sample.delimiter,
+        rows_to_skip: row + 1,
+        index,
+        width: header.len(),
+        is_padded: header[index].trim_ascii() != header[index],
+    })
+}
+
+fn find_number(samples: &[Sample], number: NonZeroUsize, has_header: bool) -> Result<Layout> {
+    let mut fitting = samples.iter().filter(|sample| {
+        let (width, rows) = sample.usual_width();
+        width > 1 && 2 * rows >= sample.rows.len()
+    });
+    let sample = fitting.next().unwrap_or(&samples[0]);
+    if let Some(other) = fitting.next() {
+        let (first, second) = (char::from(sample.delimiter), char::from(other.delimiter));
+        bail!(
+            "either {first:?} or {second:?} could separate the fields; say which with --delimiter"
+        );
+    }
+    let widest = sample.rows.iter().take(1).map(Vec::len).max();
+    Ok(Layout {
+        delimiter: sample.delimiter,
+        rows_to_skip: has_header.into(),
+        index: number.get() - 1,
+        width: sample.usual_width().0.max(widest.unwrap_or(0)),
+        is_padded: false,
+    })
+}
+
+impl Layout {
+    fn take(&mut self, row: &Record<'_>, batch: &mut Batch) -> Result<()> {
+        if self.rows_to_skip > 0 {
+            self.rows_to_skip -= 1;
+            return Ok(());
+        }
+        let shown = || printable(&row.fields().collect::<Vec<_>>().join(&self.delimiter));
+        let mut beyond = (self.width..row.width()).filter_map(|index| row.field(index));
+        // A delimiter in a value without quotes moves the later values into the wrong columns.
+        ensure!(
+            beyond.all(|field| field.trim_ascii().is_empty()),
+            "line {} has {} fields, where the file has {}; check its quotes and --delimiter: {}",
+            row.line,
+            row.width(),
+            self.width,
+            shown()
+        );
+        let Some(mut value) = row.field(self.index) else {
+            let column = self.index + 1;
+            bail!("line {} has no column {column}: {}", row.line, shown());
+        };
+        if self.is_padded {
+            value = value.trim_ascii();
+            ensure!(
+                !value.starts_with(b"\""),
+                "line {} has a space before a quote, which CSV does not allow: {}",
+                row.line,
+                shown()
+            );
+        }
+        if !value.is_empty() {
+            batch.push(value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,181 @@
+//! Filters in files: reading a part or the whole, and replacing one atomically.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io::{BufRead, BufReader, ErrorKind, Seek};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, bail, ensure};
+use ironbloom::format::{SparseFile, framed};
+
+use super::{Local, Operation};
+use crate::input::Batch;
+use crate::output;
+
+/// About what one item costs to look up in a file that is not loaded: one chunk.
+const BYTES_PER_LOOKUP: u64 = 512 << 10;
+
+fn open(path: &Path) -> Result<BufReader<File>> {
+    match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => bail!("there is no such filter"),
+        file => Ok(BufReader::new(file?)),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Local> {
+    Ok(Local::read(open(path)?)?)
+}
+
+/// Checks items, and loads the whole file only once that is cheaper than reading parts.
+pub enum Reader {
+    Parts {
+        sparse: SparseFile<File>,
+        /// The same file, even if a writer has replaced the one at its path since.
+        file: BufReader<File>,
+        lookups_left: u64,
+    },
+    Whole(Local),
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = open(path)?;
+        let lookups_left = file.get_ref().metadata()?.len() / BYTES_PER_LOOKUP;
+        if lookups_left == 0 || framed::is_framed(file.fill_buf()?) {
+            return Ok(Self::Whole(Local::read(file)?));
+        }
+        file.rewind()?;
+        Ok(Self::Parts {
+            sparse: SparseFile::open(file.get_ref().try_clone()?)?,
+            file,
+            lookups_left,
+        })
+    }
+
+    pub fn check(&mut self, batch: &Batch) -> Result<Vec<bool>> {
+        match self {
+            Self::Whole(filter) => Ok(filter.run(Operation::Check, batch)?),
+            Self::Parts {
+                sparse,
+                lookups_left,
+                ..
+            } if batch.len() as u64 <= *lookups_left => {
+                *lookups_left -= batch.len() as u64;
+                let now = SystemTime::now();
+                let answers = batch.items().map(|item| Ok(sparse.contains(item, now)?));
+                answers.collect()
+            }
+            Self::Parts { file, .. } => {
+                file.rewind()?;
+                *self = Self::Whole(Local::read(file)?);
+                self.check(batch)
+            }
+        }
+    }
+}
+
+/// The sole right to replace a file.
+///
+/// The next version is written to a draft beside the file and then renamed over it, so readers need
+/// no lock. Writers queue on the lock of the draft, which works before the file exists too.
+pub struct Writer {
+    path: PathBuf,
+    draft_path: PathBuf,
+    draft: File,
+    existing: Option<Metadata>,
+}
+
+impl Writer {
+    pub fn lock(path: &Path) -> Result<Self> {
+        // Through any link, so that the link stays one and all writers meet at one draft.
+        let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+        let mut name = OsString::from(".");
+        name.push(path.file_name().context("this is not a file's name")?);
+        name.push(".draft");
+        let draft_path = path.with_file_name(name);
+        let draft = claim(&draft_path)
+            .with_context(|| format!("cannot create {}", draft_path.display()))?;
+        let writer = Self {
+            existing: fs::metadata(&path).ok(),
+            path,
+            draft_path,
+            draft,
+        };
+        if let Some(existing) = &writer.existing {
+            ensure!(existing.is_file(), "this is not a plain file");
+            ensure!(!existing.permissions().readonly(), "the file is read-only");
+            // Only root may give a file away; for others the copy is their own.
+            let _ = fchown(&writer.draft, None, Some(existing.gid()));
+            let _ = fchown(&writer.draft, Some(existing.uid()), None);
+            writer.draft.set_permissions(existing.permissions())?;
+        }
+        Ok(writer)
+    }
+
+    pub fn finds_file(&self) -> bool {
+        self.existing.is_some()
+    }
+
+    pub fn save(self, filter: &Local) -> Result<()> {
+        (filter.write(&self.draft))
+            .and_then(|()| self.draft.sync_all())
+            .and_then(|()| fs::rename(&self.draft_path, &self.path))
+            .context("cannot save the filter, so the file is as it was")?;
+        let folder = self.path.parent().unwrap_or(&self.path);
+        // Some file systems cannot sync a folder, and the rename has happened either way.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if is_at(&self.draft, &self.draft_path) {
+            // The next writer removes a draft that stays behind.
+            let _ = fs::remove_file(&self.draft_path);
+        }
+    }
+}
+
+/// Creates and locks the draft, after whoever has it now is done.
+fn claim(path: &Path) -> Result<File> {
+    let mut has_waited = false;
+    loop {
+        let (file, is_ours) = match File::create_new(path) {
+            Ok(file) => (file, true),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                let is_odd = fs::symlink_metadata(path).is_ok_and(|it| !it.is_file());
+                ensure!(!is_odd, "something that is not a plain file is in the way");
+                // NFS locks only a file that is open for writing.
+                match File::options().write(true).open(path) {
+                    Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                    file => (file?, false),
+                }
+            }
+            Err(error) => return Err(error.into()),
+        };
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                if !std::mem::replace(&mut has_waited, true) {
+                    output::note("waiting for another writer of the filter");
+                }
+                file.lock()?;
+            }
+            result => result?,
+        }
+        match (is_at(&file, path), is_ours) {
+            (true, true) => return Ok(file),
+            // Nobody holds it, so its writer was killed.
+            (true, false) => fs::remove_file(path)?,
+            (false, _) => {}
+        }
+    }
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |metadata: Metadata| (metadata.dev(), metadata.ino());
+    let both = file.metadata().ok().zip(fs::symlink_metadata(path).ok());
+    both.is_some_and(|(open, named)| identity(open) == identity(named))
+}

@@ -1,0 +1,245 @@
+//! Puts items through a filter on a server, with several batches on their way at once.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::task::Poll;
+
+use anyhow::{Context, Result, bail, ensure};
+use ironbloom::Kind;
+use redis::{Cmd, Value};
+
+use super::key::command;
+use super::link::Request;
+use super::shards::{self, Keys};
+use super::{Description, Link, Operation, Refusal, Spec};
+use crate::input::{Batch, Items};
+use crate::output::printable;
+use crate::units;
+
+/// Batches that are sent before a reply is awaited. More hide a longer round trip, and leave more
+/// items in doubt when a connection is lost.
+const IN_FLIGHT: usize = 8;
+
+/// The items in one command. Each limit keeps other clients waiting for well under a millisecond.
+const BULK_ITEMS: usize = 8192;
+const STANDARD_ITEMS: usize = 1000;
+
+pub struct Remote {
+    link: Link,
+    keys: Keys,
+    kind: Kind,
+    /// Whether the next add may create the filter. After it, a missing key is a lost filter.
+    creates: bool,
+}
+
+/// A batch whose answers are awaited.
+struct Flight {
+    batch: Batch,
+    calls: Vec<Call>,
+}
+
+struct Call {
+    request: Request,
+    part: usize,
+    /// Where in the batch its items are.
+    positions: Vec<u32>,
+}
+
+impl Remote {
+    pub fn open(
+        mut link: Link,
+        name: &[u8],
+        new: Option<&Spec>,
+        accept: impl Fn(&Description) -> Result<()>,
+    ) -> Result<Self> {
+        let mut keys = Keys::inspect(&mut link, name, new.and_then(|spec| spec.shards))?;
+        match new.filter(|_| keys.are_free()) {
+            // The first add makes it, with the server's defaults and only if the server allows that.
+            Some(spec) if *spec == Spec::default() => {
+                let (kind, creates) = (Kind::Bloom, true);
+                return Ok(Self {
+                    link,
+                    keys,
+                    kind,
+                    creates,
+                });
+            }
+            Some(spec) => {
+                match keys.reserve(&mut link, spec) {
+                    Err(error) if Refusal::says(&error, "item exists") => {}
+                    result => result?,
+                }
+                keys = Keys::find(&mut link, name)?;
+            }
+            None => {}
+        }
+        let found = keys.describe()?;
+        accept(&found)?;
+        Ok(Self {
+            link,
+            keys,
+            kind: found.kind,
+            creates: false,
+        })
+    }
+
+    pub fn run(
+        mut self,
+        operation: Operation,
+        items: &mut Items,
+        mut answered: impl FnMut(&Batch, &[bool]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut sent, mut done) = (0, 0);
+        let mut flights = VecDeque::new();
+        // Bad input ends the sending, and is reported once all that came before it is done.
+        let mut ending = None;
+        let mut run = || loop {
+            let next = match flights.len() {
+                _ if ending.is_some() => Poll::Pending,
+                0 => Poll::Ready(items.next()),
+                IN_FLIGHT => Poll::Pending,
+                _ => items.poll(),
+            };
+            match next {
+                Poll::Ready(Ok(Some(batch))) => {
+                    sent += batch.len() as u64;
+                    flights.push_back(self.send(operation, batch)?);
+                }
+                Poll::Ready(end) => ending = Some(end.map(drop)),
+                Poll::Pending => match flights.pop_front() {
+                    Some(Flight { batch, calls }) => {
+                        let answers = self.receive(calls, batch.len())?;
+                        done += batch.len() as u64;
+                        answered(&batch, &answers)?;
+                    }
+                    None => return ending.take().unwrap_or(Ok(())),
+                },
+            }
+        };
+        run().with_context(|| {
+            let stop = format!("stopped after {}", units::counted(done, "item"));
+            match sent - done {
+                unsure if unsure == 0 || operation == Operation::Check => stop,
+                unsure => format!(
+                    "{stop}; some of the next {} may have been done too",
+                    units::count(unsure)
+                ),
+            }
+        })
+    }
+
+    fn send(&mut self, operation: Operation, batch: Batch) -> Result<Flight> {
+        let shards = self.keys.parts.len();
+        let mut groups = vec![(Vec::new(), Vec::new()); shards];
+        for (position, item) in (0..).zip(batch.items()) {
+            let (items, positions) = &mut groups[shards::route(item, shards)];
+            items.push(item);
+            positions.push(position);
+        }
+        let mut calls = Vec::new();
+        for (part, (items, positions)) in groups.into_iter().enumerate() {
+            let key = &self.keys.parts[part];
+            let is_cuckoo_new = self.kind == Kind::Cuckoo && operation == Operation::AddNew;
+            let is_bulk = key.is_ironbloom && !is_cuckoo_new;
+            let most = match operation {
+                _ if is_bulk => BULK_ITEMS,
+                Operation::Remove => 1,
+                _ => STANDARD_ITEMS,
+            };
+            let mut send = |command: Cmd, positions: &[u32]| {
+                calls.push(Call {
+                    request: self.link.send(&key.name, &command)?,
+                    part,
+                    positions: positions.to_vec(),
+                });
+                anyhow::Ok(())
+            };
+            for (items, positions) in items.chunks(most).zip(positions.chunks(most)) {
+                let no_create = (!mem::take(&mut self.creates)).then_some("NOCREATE");
+                let encode = if is_bulk { bulk } else { standard };
+                let call = encode(self.kind, operation, &key.name, no_create, items);
+                send(call, positions)?;
+            }
+            // RedisBloom answers a check on a missing key with zeroes, but INFO with an error.
+            if !is_bulk && operation == Operation::Check && !items.is_empty() {
+                send(command(self.kind, "INFO", &key.name), &[])?;
+            }
+        }
+        Ok(Flight { batch, calls })
+    }
+
+    fn receive(&mut self, calls: Vec<Call>, count: usize) -> Result<Vec<bool>> {
+        let mut answers = vec![false; count];
+        for call in calls {
+            let flags = match self.link.receive(call.request) {
+                Ok(_) if call.positions.is_empty() => continue,
+                Ok(reply) => flags(reply)?,
+                Err(error) if Refusal::says(&error, "ot found") && !self.keys.are_free() => {
+                    let name = printable(&self.keys.parts[call.part].name);
+                    bail!("the key {name} has gone: it was deleted, has expired or was evicted");
+                }
+                Err(error) => return Err(error),
+            };
+            let is_flag = |flag: &u8| matches!(flag, b'0' | b'1');
+            ensure!(
+                flags.len() == call.positions.len() && flags.iter().all(is_flag),
+                "the filter refused an item: it is full, or the server is out of memory"
+            );
+            for (position, flag) in call.positions.into_iter().zip(flags) {
+                answers[position as usize] = flag == b'1';
+            }
+        }
+        Ok(answers)
+    }
+}
+
+fn bulk(
+    kind: Kind,
+    operation: Operation,
+    key: &[u8],
+    no_create: Option<&str>,
+    items: &[&[u8]],
+) -> Cmd {
+    let mut blob = Vec::with_capacity(items.iter().map(|item| 4 + item.len()).sum());
+    for item in items {
+        blob.extend_from_slice(&(item.len() as u32).to_le_bytes());
+        blob.extend_from_slice(item);
+    }
+    let mut call = match operation {
+        Operation::Add | Operation::AddNew => command(kind, "BULKADD", key).arg(no_create).take(),
+        Operation::Check => command(kind, "BULKEXISTS", key),
+        Operation::Remove => command(kind, "BULKDEL", key),
+    };
+    call.arg("PREFIXED").arg(blob.as_slice()).take()
+}
+
+fn standard(
+    kind: Kind,
+    operation: Operation,
+    key: &[u8],
+    no_create: Option<&str>,
+    items: &[&[u8]],
+) -> Cmd {
+    let insert = |verb| command(kind, verb, key).arg(no_create).arg("ITEMS").take();
+    let mut call = match operation {
+        Operation::AddNew if kind == Kind::Cuckoo => insert("INSERTNX"),
+        Operation::Add | Operation::AddNew => insert("INSERT"),
+        Operation::Check => command(kind, "MEXISTS", key),
+        Operation::Remove => command(kind, "DEL", key),
+    };
+    call.arg(items).take()
+}
+
+/// Any reply about items in the form of a bulk call's: an ASCII digit for each.
+fn flags(reply: Value) -> Result<Vec<u8>> {
+    let flag = |value| match Refusal::check(value)? {
+        Value::Int(0) => Ok(b'0'),
+        Value::Int(1) => Ok(b'1'),
+        _ => Ok(b'?'),
+    };
+    match reply {
+        Value::BulkString(flags) => Ok(flags),
+        Value::Array(values) => values.into_iter().map(flag).collect(),
+        value => Ok(vec![flag(value)?]),
+    }
+}
