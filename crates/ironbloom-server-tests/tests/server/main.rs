@@ -10,6 +10,7 @@ mod memory;
 mod menagerie;
 mod monitoring;
 mod persistence;
+mod redisbloom;
 mod replication;
 mod replies;
 mod reports;
