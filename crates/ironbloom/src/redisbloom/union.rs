@@ -28,7 +28,8 @@ impl Bloom {
             return Err(Error::UnionTooFull {
                 error: union.error_now(),
                 promised: union.error_promised(),
-                capacity: at_most,
+                // The counts leave out items that seemed present when they were added.
+                capacity: at_most.saturating_add(at_most / 8 + 8),
             });
         }
         (union.items, union.layers[0].items) = (items, items);

@@ -169,7 +169,7 @@ fn the_primarys_defaults_and_limits_decide_on_its_replica() {
 }
 
 #[test]
-fn the_sub_filter_limit_refuses_only_the_items_that_need_another_one() {
+fn no_batch_passes_the_sub_filter_limit_and_raising_it_lets_adds_go_on() {
     let server = Server::setup()
         .load_arguments("LAYOUT redisbloom CF_MAX_EXPANSIONS 2")
         .start();
@@ -183,9 +183,11 @@ fn the_sub_filter_limit_refuses_only_the_items_that_need_another_one() {
         client.run("CF.ADD k x"),
         Reply::error("Maximum expansions reached")
     );
-    assert!(client.run("CF.ADD k z").flag());
-    assert!(!client.run("CF.ADDNX k x").flag());
     assert_eq!(client.run("CF.INFO k").field("Number of filters").int(), 2);
+    if server.program().has("module settings", 7, 0) {
+        configure(&server, "cf-max-expansions", 3);
+        assert!(client.run("CF.ADD k x").flag());
+    }
     server.assert_same_as(&replica);
 }
 
@@ -335,8 +337,9 @@ fn the_end_of_a_bloom_filters_growth_is_an_error_that_loses_nothing() {
     let server = ours("redisbloom").start();
     let mut client = server.client();
     client.run("BF.RESERVE k 0.01 1 EXPANSION 1").ok();
-    let replies = client.run_each("BF.ADD k", &items("item", 0..1500));
-    replies[1499].fails_with("problem inserting into filter");
+    let replies = client.run_each("BF.ADD k", &items("item", 0..5000));
+    let refusal = replies.iter().find(|reply| reply.is_error());
+    refusal.unwrap().fails_with("problem inserting into filter");
     assert_eq!(client.run("BF.INFO k FILTERS"), Reply::ints([1067]));
     client.assert_holds(Bloom, "k", &items("item", 0..1067));
 }

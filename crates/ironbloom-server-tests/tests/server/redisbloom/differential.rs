@@ -6,8 +6,8 @@ use ironbloom_testkit::{Protocol, Server, items};
 use super::workload::Workload;
 use super::{assert_same_filters, configure, family_of, ours, theirs};
 
-/// RedisBloom stops earlier at this limit than ironbloom does, even on its primary's stream.
-fn lift_the_sub_filter_limit(servers: [&Server; 2]) {
+/// One of RedisBloom's batches can pass this limit, and ours cannot.
+fn lift_the_sub_filter_limit(servers: &[Server]) {
     for server in servers {
         configure(server, "cf-max-expansions", 65536);
     }
@@ -23,7 +23,7 @@ fn assert_follows(primary: &Server, replica: &Server) {
 #[ignore = "needs REDISBLOOM_SO"]
 fn random_commands_get_the_same_replies_and_leave_the_same_dumps() {
     let servers = [ours("redisbloom").start(), theirs().start()];
-    lift_the_sub_filter_limit(servers.each_ref());
+    lift_the_sub_filter_limit(&servers);
     for (seed, protocol) in (0..6).zip(Protocol::BOTH.into_iter().cycle()) {
         let [mut ours, mut theirs] = servers.each_ref().map(|server| server.connect(protocol));
         for (step, command) in (1..=4000).zip(Workload::new(seed)) {
@@ -116,7 +116,6 @@ fn redisbloom_follows_us_whatever_its_own_defaults() {
     let replica = theirs()
         .load_arguments("INITIAL_SIZE 7 ERROR_RATE 0.2")
         .start();
-    lift_the_sub_filter_limit([&primary, &replica]);
     configure(&replica, "bf-expansion-factor", 0);
     configure(&replica, "cf-bucket-size", 4);
     let (mut client, mut workload) = (primary.client(), Workload::new(8));
@@ -202,5 +201,23 @@ fn a_cuckoo_filter_whose_chunks_redisbloom_never_sent_us_is_not_taken_for_empty(
     // A full sync brings what the stream left out.
     replica.promote();
     replica.follow(&primary);
+    assert_follows(&primary, &replica);
+}
+
+#[test]
+#[ignore = "needs REDISBLOOM_SO"]
+fn redisbloom_has_every_item_that_we_accepted_up_to_the_sub_filter_limit() {
+    let (primary, replica) = (ours("redisbloom").start(), theirs().start());
+    replica.follow(&primary);
+    let mut client = primary.client();
+    client.run("CF.RESERVE single 8").ok();
+    client.run("CF.RESERVE batched 8").ok();
+    let replies = client.run_each("CF.ADD single", &items("item", 0..400));
+    assert_eq!(
+        replies[399].fails_with("expansions"),
+        "Maximum expansions reached"
+    );
+    client.run_with("CF.INSERT batched ITEMS", items("item", 0..400));
+    client.run_with("CF.BULKADD batched LINES", ["a\nb"]);
     assert_follows(&primary, &replica);
 }

@@ -29,7 +29,23 @@ const IN_BOTH_LAYOUTS: &[Difference] = &[
     ("key-as-option", "DEL expansion", "Int(1)"),
 ];
 
-const IN_THE_NATIVE_LAYOUT: &[Difference] = &[];
+#[rustfmt::skip]
+const IN_THE_NATIVE_LAYOUT: &[Difference] = &[
+    // Native filters have type names of their own.
+    ("bf-add-exists", "TYPE k", "ibloom-BF"),
+    ("cf-add-exists", "TYPE k", "ibloom-CF"),
+    ("keyspace", "SCAN 0 TYPE MBbloom", "Array([])"),
+    // Their error rate is at least 1e-12, because they keep it.
+    ("bf-reserve-error-rate", "BF.RESERVE k18 5e-324", "at least 1e-12"),
+    ("bf-reserve-sizes", "BF.RESERVE k8 1e-15", "at least 1e-12"),
+    ("bf-reserve-sizes", "BF.RESERVE k9 1e-300", "at least 1e-12"),
+    // Their capacity may be larger.
+    ("bf-reserve-capacity", "BF.RESERVE k3 0.01 9223372036854775807", "[1, 50000000000]"),
+];
+
+/// The first capacity that RedisBloom refuses. A native filter may have it, and would take
+/// gigabytes, so those lines are left out.
+const TOO_LARGE_FOR_REDISBLOOM: &[u8] = b"1073741825";
 
 #[derive(Deserialize)]
 struct Line {
@@ -63,6 +79,14 @@ impl Line {
         self.cmd[0].as_ref() == b"CONFIG"
     }
 
+    fn applies_to(&self, subject: Subject) -> bool {
+        let too_large = self
+            .cmd
+            .iter()
+            .any(|word| word.as_ref() == TOO_LARGE_FOR_REDISBLOOM);
+        !(subject == Subject::NativeLayout && too_large && !self.is_config())
+    }
+
     /// Whether it uses what servers have only since 7.0.
     fn needs_redis_7(&self) -> bool {
         let command = self.command();
@@ -90,7 +114,8 @@ impl Line {
             (_, Subject::RedisBloom, _) => reply == recorded,
             _ if self.fault.is_some() => true,
             (_, Subject::NativeLayout, Some(fields)) => {
-                without(fields, reply) == without(fields, recorded)
+                let fields = [&fields[..], &grown_fields(recorded)].concat();
+                without(&fields, reply) == without(&fields, recorded)
             }
             (_, Subject::NativeLayout, None) if self.layout => true,
             _ => reply == recorded,
@@ -100,6 +125,12 @@ impl Line {
             format!("{case}: {command:.90}\n  recorded {recorded:.250}\n  got      {printed:.250}")
         })
     }
+}
+
+/// Past its first capacity, a native filter reports what it can really hold.
+fn grown_fields(recorded: &Reply) -> Vec<String> {
+    let has_grown = recorded.field("Number of filters").int() > 1;
+    Vec::from_iter(has_grown.then(|| "Capacity".to_owned()))
 }
 
 /// An INFO reply in which the named integers are 0.
@@ -161,7 +192,7 @@ fn replay(setup: &Setup, subject: Subject) {
         for protocol in Protocol::BOTH {
             let mut client = server.connect(protocol);
             client.run("FLUSHALL").ok();
-            for line in case {
+            for line in case.iter().filter(|line| line.applies_to(subject)) {
                 let mut words = line.cmd.clone();
                 let reply = if line.is_config() {
                     words[2].0 = Reply::bulk(program.setting(words[2].0.text()));
