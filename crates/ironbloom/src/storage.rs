@@ -26,6 +26,13 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     Ok(vector)
 }
 
+/// The memory that an allocation of `bytes` holds. jemalloc, which Redis and Valkey use, rounds a
+/// size up to the next of four classes between each two powers of two.
+#[inline]
+pub(crate) fn held(bytes: u64) -> u64 {
+    bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(16))
+}
+
 fn refused<T>(len: usize) -> Error {
     Error::Allocation((len as u64).saturating_mul(size_of::<T>() as u64))
 }

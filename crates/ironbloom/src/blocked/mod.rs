@@ -76,8 +76,10 @@ impl Blocked {
 
     /// What [`new`](Self::new) allocates.
     pub(crate) fn planned_bytes(geometry: Geometry) -> u64 {
+        let last_page = geometry.lines_in_page(geometry.pages() - 1) * LINE_BYTES;
+        let full_pages = (geometry.pages() - 1) * PAGE_LINES * LINE_BYTES;
         let headers = size_of::<Self>() + geometry.pages() * size_of::<Page>();
-        geometry.lines * LINE_BYTES as u64 + headers as u64
+        (full_pages + headers) as u64 + storage::held(last_page as u64)
     }
 
     pub(crate) fn try_clone(&self) -> Result<Self> {

@@ -6,7 +6,7 @@ use super::shape::Size;
 use super::slot::{self, Prefix};
 use super::spill::Spill;
 use super::{Table, directory};
-use crate::{Allowance, ItemHash, Result, Simd, Unlimited};
+use crate::{Allowance, ItemHash, Result, Simd, Unlimited, storage};
 
 impl Table {
     /// Stores an entry whose segment is at its load limit, or had no slot for it.
@@ -54,7 +54,7 @@ impl Table {
         let old = self.directory.get(hash.high);
         let (shape, before) = (old.buckets.shape, old.totals());
         let splits = size.depth > old.buckets.size.depth;
-        allowance.claim(size.bytes(shape) << u8::from(splits))?;
+        allowance.claim(storage::held(size.bytes(shape)) << u8::from(splits))?;
 
         let after = if splits {
             let [low, high] = raise(&old.buckets, size)?;

@@ -53,7 +53,7 @@ impl Table {
     pub(crate) fn planned_bytes(shape: Shape, size: Size) -> u64 {
         let segments = 1 << size.depth;
         let directory = (segments > 1).then(|| directory::bytes_for(segments, segments));
-        (size.bytes(shape) << size.depth) + directory.unwrap_or(0)
+        (storage::held(size.bytes(shape)) << size.depth) + directory.unwrap_or(0)
     }
 
     /// Takes segments that cover all routes, in order, and the sum of their weights.

@@ -6,7 +6,7 @@ use super::buckets::Buckets;
 use super::shape::{Shape, Size};
 use super::slot::Prefix;
 use super::spill::Spill;
-use crate::{Error, ItemHash, Result};
+use crate::{Error, ItemHash, Result, storage};
 
 /// The most copies that saved data may give a segment. No sum over a table can then overflow.
 const MAX_COPIES: u64 = 1 << 39;
@@ -84,7 +84,7 @@ impl Segment {
             occupied: self.buckets.used.into(),
             repeated: 0,
             slots: self.buckets.size.slots(),
-            bytes: self.buckets.as_bytes().len() as u64,
+            bytes: storage::held(self.buckets.as_bytes().len() as u64),
         };
         if let Some(spill) = &self.spill {
             totals.occupied += spill.stash.len();
