@@ -1,7 +1,9 @@
-# make              builds ironbloom.so
+# make              builds ironbloom.so and target/release/ironbloom
+# make dist         builds a tarball and a .deb of both in dist/
 # make demo         shows the module on a real server
 # make test         runs the library's, the unit and the server tests
 # make test-server  runs only the server tests; TESTS="window" picks some
+# make test-install installs from the packages and with cargo, and tries each
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
 #
@@ -17,6 +19,7 @@ SCENARIOS :=
 RUNS := 5
 SHRINK := 1
 PROFILE := release
+PROGRAM = $(CARGO_TARGET_DIR)/$(patsubst dev,debug,$(PROFILE))/ironbloom
 
 # Tests run in their own crate's folder.
 ifdef REDISBLOOM_SO
@@ -27,15 +30,23 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module demo test test-unit test-server lint bench clean
+.PHONY: all module program dist demo test test-unit test-server test-install lint bench clean
 
-all: module
+all: module program
 
 # A rename, because writing into the file would crash a server that has it mapped.
 module:
 	$(CARGO) build --release --locked --package ironbloom-module
 	install -m 755 "$(CARGO_TARGET_DIR)/release/$(LIBRARY)" ironbloom.so.new
 	mv -f ironbloom.so.new ironbloom.so
+
+# The program carries the module, and would otherwise compile it a second time.
+program: module
+	IRONBLOOM_EMBED="$(abspath $(CARGO_TARGET_DIR))/release/$(LIBRARY)" \
+		$(CARGO) build --profile $(PROFILE) --locked --package ironbloom-cli
+
+dist: program
+	scripts/dist.sh "$(PROGRAM)"
 
 demo: module
 	@$(WITH_SERVER) $(WITH_WORDS) $(CARGO) run --locked --package ironbloom-bench --bin demo
@@ -48,16 +59,27 @@ test-unit: module
 test-server: module
 	@scripts/test-server.sh "$(SERVER)" $(TESTS)
 
+test-install: dist
+	@$(WITH_SERVER) scripts/test-install.sh
+
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --workspace --lib --no-deps
 	scripts/shellcheck.sh
 
-bench: module
-	@$(WITH_SERVER) $(CARGO) run --locked --profile $(PROFILE) --package ironbloom-bench -- \
-		--runs $(RUNS) --shrink $(SHRINK) $(SCENARIOS)
+BENCH = $(CARGO) run --locked --profile $(PROFILE) --package ironbloom-bench
+BENCH_SIZE = --runs $(RUNS) --shrink $(SHRINK)
+
+# The program's scenarios are those whose names start with cli.
+bench: program
+ifneq ($(filter-out cli%,$(or $(SCENARIOS),all)),)
+	@$(WITH_SERVER) $(BENCH) -- $(BENCH_SIZE) $(filter-out cli%,$(SCENARIOS))
+endif
+ifneq ($(filter cli%,$(or $(SCENARIOS),cli)),)
+	@$(WITH_SERVER) $(WITH_WORDS) $(BENCH) --bin cli -- $(BENCH_SIZE) --program "$(PROGRAM)" $(filter cli%,$(SCENARIOS))
+endif
 
 clean:
 	$(CARGO) clean
-	rm -f ironbloom.so
+	rm -rf ironbloom.so dist

@@ -122,7 +122,7 @@ fn either_kind(mut describe: impl FnMut(Kind) -> Result<Description>) -> Result<
 
 fn by_stats(link: &mut Link, kind: Kind, key: &[u8]) -> Result<Description> {
     let stats = Figures::ask(link, kind, "STATS", key)?;
-    let seconds = stats.find::<f64>("window").filter(|it| *it > 0.0);
+    let seconds = stats.find::<f64>("window_seconds");
     let window = seconds.map(Duration::try_from_secs_f64).transpose()?;
     Ok(Description {
         kind: window.map_or(kind, |_| Kind::Window),
