@@ -97,6 +97,19 @@ impl Server {
         self.start_again();
     }
 
+    /// Kills it, starts it on the same files, and asserts that the AOF brought back the same data.
+    #[track_caller]
+    pub fn crash_and_recover(&mut self) {
+        let before = self.client().digest();
+        self.kill();
+        self.start_again();
+        assert_eq!(
+            self.client().digest(),
+            before,
+            "the AOF replayed differently"
+        );
+    }
+
     /// Shuts it down with a save.
     #[track_caller]
     pub fn shut_down(&mut self) {

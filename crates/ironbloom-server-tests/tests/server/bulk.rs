@@ -182,11 +182,7 @@ fn a_bulk_add_that_fills_a_filter_says_so_and_the_replica_and_the_aof_agree() {
             .run_with(format!("{family}.BULKADD k LINES"), [offered.join("\n")])
             .fails_with("full");
         primary.assert_same_as(&replica);
-
-        let before = client.digest();
         drop(replica);
-        primary.kill();
-        primary.start_again();
-        assert_eq!(primary.client().digest(), before);
+        primary.crash_and_recover();
     }
 }

@@ -31,11 +31,6 @@ fn assert_survives(mut server: Server, reload: impl FnOnce(&mut Server)) {
     }
 }
 
-fn crash_and_start(server: &mut Server) {
-    server.kill();
-    server.start_again();
-}
-
 #[test]
 fn filters_survive_a_restart_from_an_rdb() {
     assert_survives(Server::start(), Server::restart);
@@ -43,7 +38,10 @@ fn filters_survive_a_restart_from_an_rdb() {
 
 #[test]
 fn filters_survive_a_crash_by_replaying_the_aof() {
-    assert_survives(Server::setup().aof(false).start(), crash_and_start);
+    assert_survives(
+        Server::setup().aof(false).start(),
+        Server::crash_and_recover,
+    );
 }
 
 #[test]
@@ -51,7 +49,7 @@ fn filters_survive_an_aof_rewrite_with_and_without_a_preamble() {
     for preamble in [true, false] {
         assert_survives(Server::setup().aof(preamble).start(), |server| {
             server.client().rewrite_aof();
-            crash_and_start(server);
+            server.crash_and_recover();
         });
     }
 }
@@ -63,9 +61,7 @@ fn writes_after_an_aof_rewrite_are_replayed_on_top_of_it() {
     menagerie::create(&mut client);
     client.rewrite_aof();
     menagerie::add_more(&mut client);
-    let before = client.digest();
-    crash_and_start(&mut server);
-    assert_eq!(server.client().digest(), before);
+    server.crash_and_recover();
 }
 
 #[test]

@@ -69,8 +69,7 @@ fn a_filter_loaded_by_chunks_is_whole_on_a_replica_and_after_an_aof_restart() {
         primary.wait_for(&replica);
         replica.client().assert_holds(family, "copy", &members);
         drop(replica);
-        primary.kill();
-        primary.start_again();
+        primary.crash_and_recover();
         primary.client().assert_holds(family, "copy", &members);
     }
 }

@@ -27,12 +27,8 @@ fn a_transaction_runs_filter_commands_and_reaches_the_replica_and_the_aof() {
     ];
     assert_eq!(client.run("EXEC").array(), expected);
     primary.assert_same_as(&replica);
-
-    let before = client.digest();
     drop(replica);
-    primary.kill();
-    primary.start_again();
-    assert_eq!(primary.client().digest(), before);
+    primary.crash_and_recover();
 }
 
 #[test]

@@ -50,12 +50,8 @@ fn filters_that_were_made_alike_merge_within_the_promise() {
         );
     }
     primary.assert_same_as(&replica);
-
-    let before = client.digest();
     drop(replica);
-    primary.kill();
-    primary.start_again();
-    assert_eq!(primary.client().digest(), before);
+    primary.crash_and_recover();
 }
 
 #[test]

@@ -59,7 +59,6 @@ fn an_item_stays_for_the_window_and_then_goes_on_every_copy_of_the_data() {
 
     assert_eq!(primary.client().add(Bloom, "k", &new), new.len());
     primary.assert_same_as(&replica);
-    let written = primary.client().digest();
     replica.promote();
     assert_right(&replica);
 
@@ -67,9 +66,7 @@ fn an_item_stays_for_the_window_and_then_goes_on_every_copy_of_the_data() {
         if rewrite {
             primary.client().rewrite_aof();
         }
-        primary.kill();
-        primary.start_again();
-        assert_eq!(primary.client().digest(), written);
+        primary.crash_and_recover();
         assert_right(&primary);
     }
 }
