@@ -30,7 +30,9 @@ pub(crate) fn for_each<R, F>(
             let mut hashes = [F::Hash::default(); BLOCK];
             loop {
                 let mut len = 0;
-                for (hash, item) in hashes.iter_mut().zip(&mut items) {
+                // Not `zip`, which is left as a call when the iterator's own step is long.
+                for hash in &mut hashes {
+                    let Some(item) = items.next() else { break };
                     *hash = filter.hash(item.as_ref());
                     len += 1;
                 }
