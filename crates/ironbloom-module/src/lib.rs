@@ -1,8 +1,8 @@
 //! The module for Redis and Valkey: `BF.*` and `CF.*` on the filters of the `ironbloom` library.
 //!
-//! [`table`] lists the commands. Each flows one way: [`parse`] turns its arguments into a typed
-//! request, a handler in [`commands`] applies that to a [`value`] within the [`limits`], passes the
-//! change on through [`replicate`], and replies.
+//! `table` lists the commands. Each flows one way: `parse` turns its arguments into a typed
+//! request, a handler in `commands` applies that to a `value` within the `limits`, passes the
+//! change on through `replicate`, and replies.
 
 mod commands;
 mod family;

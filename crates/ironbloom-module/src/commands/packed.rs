@@ -24,6 +24,18 @@ pub struct Packed<'a> {
 /// Stands for a refused item among the digits, which are then not sent.
 const REFUSED: u8 = b'-';
 
+/// The items until a flag is set. The compiler leaves `take_while` as a call for each item.
+struct Until<'a>(Blob<'a>, &'a Cell<bool>);
+
+impl<'a> Iterator for Until<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        if self.1.get() { None } else { self.0.next() }
+    }
+}
+
 impl<'a> Packed<'a> {
     pub fn new(items: Blob<'a>) -> Outcome<Self> {
         let digits = Digits::for_items(items)?;
@@ -45,7 +57,7 @@ impl Batch for Packed<'_> {
     fn run(&mut self, _: &Adding, filter: &mut impl Insert, budget: &mut dyn Allowance) -> bool {
         let stopped = Cell::new(false);
         filter.insert_each(
-            self.items.take_while(|_| !stopped.get()),
+            Until(self.items, &stopped),
             budget,
             #[inline(always)]
             |answer| match answer {

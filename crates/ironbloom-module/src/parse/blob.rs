@@ -1,11 +1,15 @@
 //! The arguments of the bulk commands: many items packed into one blob.
 
 use ironbloom_host::Failure;
+use wide::u8x32;
 
 use super::{Token, within};
 use crate::refusal::quoted;
 
 const PREFIX_BYTES: usize = size_of::<u32>();
+
+/// Lines are short, so finding all their ends in such a stretch is faster than a search for each.
+const SCAN_BYTES: usize = u64::BITS as usize;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Packing {
@@ -18,8 +22,15 @@ enum Packing {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Blob<'a> {
     packing: Packing,
-    rest: &'a [u8],
+    bytes: &'a [u8],
+    /// Where the next item, or its prefix, starts.
+    start: usize,
+    /// How many items are left.
     len: usize,
+    /// How far the search for line ends has come; a multiple of [`SCAN_BYTES`].
+    scanned: usize,
+    /// A bit for each line end that is left in the stretch last searched.
+    line_ends: u64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -60,12 +71,12 @@ pub fn bulk(args: &[impl Token]) -> Result<Bulk<'_>, Failure> {
 }
 
 impl<'a> Blob<'a> {
-    fn new(packing: Packing, rest: &'a [u8]) -> Result<Self, String> {
-        let size = rest.len();
+    fn new(packing: Packing, bytes: &'a [u8]) -> Result<Self, String> {
+        let size = bytes.len();
         let len = match packing {
             Packing::Lines => {
-                let unfinished = rest.last().is_some_and(|&last| last != b'\n');
-                memchr::memchr_iter(b'\n', rest).count() + usize::from(unfinished)
+                let unfinished = bytes.last().is_some_and(|&last| last != b'\n');
+                memchr::memchr_iter(b'\n', bytes).count() + usize::from(unfinished)
             }
             Packing::Width(width) if size.is_multiple_of(width) => size / width,
             Packing::Width(width) => {
@@ -74,7 +85,7 @@ impl<'a> Blob<'a> {
                 ));
             }
             Packing::Prefixed => {
-                let (mut left, mut len) = (rest, 0);
+                let (mut left, mut len) = (bytes, 0);
                 while !left.is_empty() {
                     let start = size - left.len();
                     (_, left) = split_prefixed(left).ok_or_else(|| {
@@ -85,15 +96,52 @@ impl<'a> Blob<'a> {
                 len
             }
         };
-        Ok(Self { packing, rest, len })
+        Ok(Self {
+            packing,
+            bytes,
+            start: 0,
+            len,
+            scanned: 0,
+            line_ends: 0,
+        })
     }
 
     /// A blob of the same packing that holds the first `count` items.
     pub fn first(self, count: usize) -> &'a [u8] {
         let mut after = self;
         after.by_ref().take(count).for_each(drop);
-        &self.rest[..self.rest.len() - after.rest.len()]
+        &self.bytes[self.start..after.start.min(self.bytes.len())]
     }
+
+    #[inline(always)]
+    fn next_line_end(&mut self) -> usize {
+        while self.line_ends == 0 {
+            let rest = self.bytes.get(self.scanned..).unwrap_or_default();
+            self.line_ends = match rest.first_chunk() {
+                Some(stretch) => line_ends(stretch),
+                None => last_line_ends(rest),
+            };
+            self.scanned += SCAN_BYTES;
+        }
+        let end = self.scanned - SCAN_BYTES + self.line_ends.trailing_zeros() as usize;
+        self.line_ends &= self.line_ends - 1;
+        end
+    }
+}
+
+#[inline(always)]
+fn line_ends(stretch: &[u8; SCAN_BYTES]) -> u64 {
+    let halves = stretch.as_chunks::<32>().0;
+    let find = |half: [u8; 32]| u8x32::new(half).simd_eq(u8x32::splat(b'\n')).to_bitmask();
+    u64::from(find(halves[0])) | u64::from(find(halves[1])) << 32
+}
+
+/// The end of the blob ends a line too.
+#[cold]
+fn last_line_ends(rest: &[u8]) -> u64 {
+    let mut stretch = [b'\n'; SCAN_BYTES];
+    stretch[..rest.len()].copy_from_slice(rest);
+    line_ends(&stretch)
 }
 
 #[inline(always)]
@@ -108,15 +156,15 @@ impl<'a> Iterator for Blob<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
         self.len = self.len.checked_sub(1)?;
-        let item;
-        (item, self.rest) = match self.packing {
-            Packing::Width(width) => self.rest.split_at_checked(width)?,
-            Packing::Prefixed => split_prefixed(self.rest)?,
-            Packing::Lines => match memchr::memchr(b'\n', self.rest) {
-                Some(end) => (&self.rest[..end], &self.rest[end + 1..]),
-                None => (self.rest, &[][..]),
-            },
+        let (item, framing) = match self.packing {
+            Packing::Width(width) => (self.bytes.get(self.start..self.start + width)?, 0),
+            Packing::Prefixed => (
+                split_prefixed(self.bytes.get(self.start..)?)?.0,
+                PREFIX_BYTES,
+            ),
+            Packing::Lines => (self.bytes.get(self.start..self.next_line_end())?, 1),
         };
+        self.start += item.len() + framing;
         Some(item)
     }
 

@@ -207,6 +207,18 @@ fn a_blob_is_split_as_its_packing_says() {
 }
 
 #[test]
+fn lines_of_any_length_are_split_wherever_they_end() {
+    for first in 0..200 {
+        let lines = [first, 63, 0, 64, 130, 1].map(|length| "x".repeat(length));
+        for count in 2..=lines.len() {
+            let blob = lines[..count].join("\n") + "\n";
+            assert_eq!(unpack(&["k", "LINES", &blob]), lines[..count]);
+        }
+        assert_eq!(unpack(&["k", "LINES", &lines.join("\n")]), lines);
+    }
+}
+
+#[test]
 fn the_start_of_a_blob_keeps_a_last_item_that_is_empty() {
     let items = bulk(&["k", "LINES", "a\n\nb"]).unwrap().items;
     assert_eq!(
