@@ -16,10 +16,10 @@ pub(super) const MIN_BUCKET_BITS: u8 = 2;
 const MAX_BUCKET_BITS: u8 = 9;
 
 /// How many of a segment's slots are used before it grows. A higher share saves memory, but more
-/// adds find both buckets full and must move other entries.
+/// adds find both buckets full and must move other entries: 95% saves 3% and adds a third to the time.
 #[inline(always)]
 pub(super) fn load_limit(slots: u64) -> u64 {
-    slots - slots / 20
+    slots - slots / 12
 }
 
 /// What all segments of one table have in common.
