@@ -5,6 +5,7 @@
 
 mod call;
 mod pass;
+pub mod table;
 
 pub use call::{Call, Packing};
 pub use pass::{Pass, settled_memory};

@@ -1,6 +1,7 @@
 //! Prints outcomes as Markdown tables.
 
 use ironbloom_bench::Pass;
+use ironbloom_bench::table::{cell, figure, heading, median, row, sorted, verdict};
 
 use crate::measure::{Outcome, Run};
 use crate::scenario::{MemoryTarget, Work};
@@ -136,44 +137,4 @@ fn error(misses: impl Iterator<Item = Pass>) -> Option<String> {
     } else {
         rate
     })
-}
-
-fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let values = sorted(values);
-    let last = values.len().checked_sub(1)?;
-    Some(values[last / 2].midpoint(values[last.div_ceil(2)]))
-}
-
-fn verdict(target: &str, met: Option<bool>) -> String {
-    match met {
-        Some(true) => format!("{target}, met"),
-        Some(false) => format!("{target}, **missed**"),
-        None => target.to_owned(),
-    }
-}
-
-fn figure(value: Option<f64>, decimals: usize) -> String {
-    cell(value.map(|value| format!("{value:.decimals$}")))
-}
-
-fn cell(text: Option<String>) -> String {
-    text.unwrap_or_default()
-}
-
-fn heading(title: &str, columns: &[&str]) {
-    println!(
-        "\n### {title}\n\n| {} |\n|{}",
-        columns.join(" | "),
-        "---|".repeat(columns.len())
-    );
-}
-
-fn row(cells: &[String]) {
-    println!("| {} |", cells.join(" | "));
 }

@@ -17,10 +17,14 @@ pub struct WordLists {
 }
 
 impl WordLists {
-    /// Reads both from the folder that `IRONBLOOM_WORDS` names.
+    /// The folder that `IRONBLOOM_WORDS` names.
+    pub fn folder() -> PathBuf {
+        PathBuf::from(env::var_os("IRONBLOOM_WORDS").unwrap_or("/usr/share/dict".into()))
+    }
+
+    /// Reads both from their folder.
     pub fn read() -> Self {
-        let folder =
-            PathBuf::from(env::var_os("IRONBLOOM_WORDS").unwrap_or("/usr/share/dict".into()));
+        let folder = Self::folder();
         let read = |name| {
             let path = folder.join(name);
             fs::read_to_string(&path).unwrap_or_else(|error| {

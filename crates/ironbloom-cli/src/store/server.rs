@@ -30,6 +30,7 @@ pub struct Remote {
     kind: Kind,
     /// Whether the next add may create the filter. After it, a missing key is a lost filter.
     creates: bool,
+    has_existed: bool,
 }
 
 /// A batch whose answers are awaited.
@@ -56,12 +57,12 @@ impl Remote {
         match new.filter(|_| keys.are_free()) {
             // The first add makes it, with the server's defaults and only if the server allows that.
             Some(spec) if *spec == Spec::default() => {
-                let (kind, creates) = (Kind::Bloom, true);
                 return Ok(Self {
                     link,
                     keys,
-                    kind,
-                    creates,
+                    kind: Kind::Bloom,
+                    creates: true,
+                    has_existed: false,
                 });
             }
             Some(spec) => {
@@ -80,6 +81,7 @@ impl Remote {
             keys,
             kind: found.kind,
             creates: false,
+            has_existed: true,
         })
     }
 
@@ -174,12 +176,18 @@ impl Remote {
             let flags = match self.link.receive(call.request) {
                 Ok(_) if call.positions.is_empty() => continue,
                 Ok(reply) => flags(reply)?,
-                Err(error) if Refusal::says(&error, "ot found") && !self.keys.are_free() => {
+                Err(error) if Refusal::says(&error, "ot found") => {
+                    ensure!(
+                        self.has_existed,
+                        "there is no such filter, and the server lets no add create one; \
+                         use `ironbloom create`"
+                    );
                     let name = printable(&self.keys.parts[call.part].name);
                     bail!("the key {name} has gone: it was deleted, has expired or was evicted");
                 }
                 Err(error) => return Err(error),
             };
+            self.has_existed = true;
             let is_flag = |flag: &u8| matches!(flag, b'0' | b'1');
             ensure!(
                 flags.len() == call.positions.len() && flags.iter().all(is_flag),
