@@ -89,8 +89,8 @@ fn auto_create_can_be_turned_off_while_running_and_does_not_bind_a_replica() {
     assert_eq!(client.run("BF.EXISTS missing a").is_error(), has_settings);
 }
 
-/// The application stores a row, then adds it to the filter and to its successor, if there is one.
-/// The operator reserves the successor, loads it from the rows, and renames it over the filter.
+/// The application stores a row, adds it to the filter's successor if there is one, and then to
+/// the filter. The operator reserves the successor, loads it from the rows, and renames it.
 #[test]
 fn a_filter_is_rebuilt_and_swapped_in_under_live_writes_with_no_false_negative() {
     const MOST_ROWS: usize = 1_000_000;
@@ -123,10 +123,8 @@ fn a_filter_is_rebuilt_and_swapped_in_under_live_writes_with_no_false_negative()
                 {
                     let rows = items("row", first..first + 10);
                     stored.store(first + 10, SeqCst);
-                    client.run("MULTI").ok();
-                    client.run_with(format!("{family}.INSERT {{f}} NOCREATE ITEMS"), &rows);
                     client.run_with(format!("{family}.INSERT {{f}}:next NOCREATE ITEMS"), &rows);
-                    client.run("EXEC").array()[0].flags();
+                    client.add(family, "{f}", &rows);
                     added.store(first + 10, SeqCst);
                     client.assert_holds(
                         family,
