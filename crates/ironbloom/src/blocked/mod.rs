@@ -31,7 +31,7 @@ pub(crate) struct Probe {
 
 impl Geometry {
     pub(crate) fn is_valid(self) -> bool {
-        (1..=1 << 35).contains(&self.lines)
+        (1..=1 << 34).contains(&self.lines)
             && (1..=16).contains(&self.probes)
             && (1..=kernel::LANES as u8).contains(&self.lanes)
     }

@@ -3,9 +3,9 @@
 use super::kernel::{LINE_BYTES, Line};
 use crate::{Result, storage};
 
-/// 256 KiB. Allocators round a size up by as much as a quarter, so a filter is many pages of one
+/// 128 KiB. Allocators round a size up by as much as a quarter, so a filter is many pages of one
 /// exact size class and a short last one. Larger pages would waste more on the last.
-pub(crate) const PAGE_LINES: usize = 4096;
+pub(crate) const PAGE_LINES: usize = 2048;
 
 pub(crate) struct Page {
     block: Box<[u8]>,
