@@ -1,8 +1,9 @@
 # make              builds ironbloom.so and target/release/ironbloom
 # make dist         builds a tarball and a .deb of both in dist/
 # make demo         shows the module on a real server
-# make test         runs the library's, the unit and the server tests
+# make test         runs the library's, the unit, the server and the program's tests
 # make test-server  runs only the server tests; TESTS="window" picks some
+# make test-cli     runs only the program's tests, and takes TESTS too
 # make test-install installs from the packages and with cargo, and tries each
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
@@ -30,7 +31,7 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module program dist demo test test-unit test-server test-install lint bench clean
+.PHONY: all module program dist demo test test-unit test-server test-cli test-install lint bench clean
 
 all: module program
 
@@ -51,13 +52,16 @@ dist: program
 demo: module
 	@$(WITH_SERVER) $(WITH_WORDS) $(CARGO) run --locked --package ironbloom-bench --bin demo
 
-test: test-unit test-server
+test: test-unit test-server test-cli
 
 test-unit: module
-	@$(WITH_SERVER) $(CARGO) test --locked --workspace --exclude ironbloom-server-tests --exclude ironbloom-bench
+	@$(WITH_SERVER) $(CARGO) test --locked --workspace --exclude ironbloom-server-tests --exclude ironbloom-bench --exclude ironbloom-cli
 
 test-server: module
 	@scripts/test-server.sh "$(SERVER)" $(TESTS)
+
+test-cli: module
+	@PACKAGE=ironbloom-cli scripts/test-server.sh "$(SERVER)" $(TESTS)
 
 test-install: dist
 	@$(WITH_SERVER) scripts/test-install.sh

@@ -3,6 +3,7 @@
 #
 # Usage: test-server.sh SERVER [TEST ARGUMENTS...]
 # SERVER is as for server.sh, and may be empty. The arguments go to the test program.
+# PACKAGE names another crate whose tests need a server.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -32,4 +33,4 @@ fi
 
 # Tests spend much of their time waiting for servers, so more of them run at once than there are cores.
 export RUST_TEST_THREADS=${RUST_TEST_THREADS:-6}
-exec "${CARGO:-cargo}" test --locked --package ironbloom-server-tests --test server -- ${arguments[@]+"${arguments[@]}"}
+exec "${CARGO:-cargo}" test --locked --package "${PACKAGE:-ironbloom-server-tests}" --tests -- ${arguments[@]+"${arguments[@]}"}

@@ -41,7 +41,7 @@ struct Layout {
     rows_to_skip: usize,
     index: usize,
     width: usize,
-    /// Spaces around the column's name show that spaces around its values are padding too.
+    /// Spaces in the first row show that spaces around values are padding too.
     is_padded: bool,
 }
 
@@ -157,13 +157,21 @@ fn find_number(samples: &[Sample], number: NonZeroUsize, has_header: bool) -> Re
             "either {first:?} or {second:?} could separate the fields; say which with --delimiter"
         );
     }
-    let widest = sample.rows.iter().take(1).map(Vec::len).max();
+    let (index, usual_width) = (number.get() - 1, sample.usual_width().0);
+    // A title above the header is narrower than the table, or has one cell filled.
+    let is_of_table = |row: &Vec<Vec<u8>>| {
+        let filled = row.iter().filter(|cell| !cell.is_empty()).count();
+        row.len() >= usual_width && filled >= usual_width.min(2)
+    };
+    let first = sample.rows.iter().position(is_of_table).unwrap_or(0);
+    let first_row = sample.rows.get(first).map_or(&[][..], Vec::as_slice);
+    let starts_with_space = |cell: &Vec<u8>| cell.starts_with(b" ");
     Ok(Layout {
         delimiter: sample.delimiter,
-        rows_to_skip: has_header.into(),
-        index: number.get() - 1,
-        width: sample.usual_width().0.max(widest.unwrap_or(0)),
-        is_padded: false,
+        rows_to_skip: if has_header { first + 1 } else { 0 },
+        index,
+        width: usual_width.max(first_row.len()),
+        is_padded: index > 0 && first_row.iter().skip(1).all(starts_with_space),
     })
 }
 

@@ -39,7 +39,7 @@ pub struct Input {
     /// Read CSV, and take the column with this name, or this number from 1
     #[arg(long, value_name = "NAME|N", help_heading = "Input")]
     column: Option<Column>,
-    /// Skip the first row when --column is a number
+    /// Skip the header, and any title above it, when --column is a number
     #[arg(long, requires = "column", help_heading = "Input")]
     header: bool,
     /// The character between CSV fields, or "tab" [default: a comma, semicolon, tab or |]

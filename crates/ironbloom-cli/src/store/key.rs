@@ -1,6 +1,7 @@
 //! One key on a server: what it holds, and reserving it.
 
 use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -21,6 +22,18 @@ pub enum Content {
     Nothing,
     Filter(Description),
     OtherType,
+}
+
+/// The server knows no filter commands.
+#[derive(Debug)]
+pub struct NoModule;
+
+impl Display for NoModule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(
+            "the server has no filter module; load the one that `ironbloom module-path` names",
+        )
+    }
 }
 
 /// `BF.verb key` or `CF.verb key`.
@@ -59,10 +72,7 @@ impl Key {
         if !is_ironbloom {
             content = either_kind(|kind| by_info(link, kind, name));
         }
-        ensure!(
-            !is_unknown(&content),
-            "the server has no filter module; load the one that `ironbloom module-path` names"
-        );
+        ensure!(!is_unknown(&content), NoModule);
         Ok(Self {
             name: name.to_vec(),
             is_ironbloom,

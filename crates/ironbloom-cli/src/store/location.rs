@@ -19,7 +19,7 @@ pub struct Address(pub(super) ConnectionInfo);
 #[derive(Clone)]
 pub enum Location {
     File(PathBuf),
-    Key(Address, Vec<u8>),
+    Key(Box<Address>, Vec<u8>),
 }
 
 impl FromStr for Address {
@@ -43,13 +43,19 @@ impl Location {
         if memchr::memmem::find(bytes, b"://").is_none() {
             ensure!(bytes != b"-", "a filter cannot be standard input or output");
             ensure!(!bytes.is_empty(), "expected a file or {FORM}#key");
-            return Ok(Self::File(argument.as_ref().into()));
+            let path = PathBuf::from(argument.as_ref());
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            ensure!(
+                !name.contains(&b'#') || matches!(bytes[0], b'.' | b'/') || path.exists(),
+                "start a server's key with redis://, and a new file that has # in its name with ./"
+            );
+            return Ok(Self::File(path));
         }
         let mut parts = bytes.splitn(2, |byte| *byte == b'#');
         let address = String::from_utf8_lossy(parts.next().unwrap_or_default()).parse()?;
         let key = parts.next().unwrap_or_default();
         ensure!(!key.is_empty(), "the URL names no key; end it with #key");
-        Ok(Self::Key(address, key.to_vec()))
+        Ok(Self::Key(Box::new(address), key.to_vec()))
     }
 }
 

@@ -6,6 +6,7 @@ pub mod key;
 mod link;
 mod local;
 mod location;
+mod node;
 mod server;
 pub mod shards;
 mod spec;
@@ -17,9 +18,10 @@ use anyhow::{Context, Result, ensure};
 use ironbloom::Kind;
 
 pub use description::Description;
-pub use link::{Link, Network, Refusal, fields};
+pub use link::{Link, Refusal, fields};
 pub use local::Local;
 pub use location::{Address, Location};
+pub use node::Network;
 pub use spec::{DEFAULT_ERROR, Spec};
 
 use self::server::Remote;
@@ -53,7 +55,7 @@ pub struct Store {
 }
 
 enum Place {
-    Memory(Local, Option<file::Writer>),
+    Memory(Local, Option<Box<file::Writer>>),
     ReadOnly(Box<file::Reader>),
     Server(Box<Remote>),
 }
@@ -95,7 +97,7 @@ impl Store {
                     false => spec.build()?,
                 };
                 accept(&filter.describe())?;
-                Ok(Place::Memory(filter, Some(writer)))
+                Ok(Place::Memory(filter, Some(writer.into())))
             }
             Location::Key(address, name) => {
                 let link = Link::open(address, network)?;

@@ -27,6 +27,12 @@ fn shard_name(name: &[u8], index: u32) -> Vec<u8> {
     [name, format!(":shard:{index}").as_bytes()].concat()
 }
 
+/// The name of the filter that a key is a shard of, by its name alone.
+pub fn whole_of(shard: &[u8]) -> Option<&[u8]> {
+    let digits = shard.iter().rev().take_while(|it| it.is_ascii_digit());
+    shard[..shard.len() - digits.count()].strip_suffix(b":shard:")
+}
+
 /// The keys of a filter that exists, or the ones that a new filter would take.
 pub struct Keys {
     pub name: Vec<u8>,

@@ -6,12 +6,16 @@ use anyhow::{Result, ensure};
 use ironbloom::{Kind, Options, Plan, Unlimited};
 
 use super::{Description, Local, shards};
+use crate::output;
 use crate::units::{self, parse_count, parse_duration, parse_rate};
 
 pub const DEFAULT_ERROR: f64 = 0.01;
 
 /// With no capacity given, a filter starts at its smallest and grows.
 const DEFAULT_CAPACITY: u64 = 100;
+
+/// Rates are printed to three digits, and may be typed back so.
+const ROUNDING: f64 = 1.005;
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "A new filter")]
@@ -100,8 +104,17 @@ impl Spec {
             "{EXISTS} does not have that number of shards"
         );
         if let Some((asked, promised)) = self.error.zip(found.error_promised) {
-            let (rate, is_kept) = (units::rate(promised), promised <= asked * 1.001);
+            let (rate, is_kept) = (units::rate(promised), promised <= asked * ROUNDING);
             ensure!(is_kept, "{EXISTS} has an error rate of {rate}");
+        }
+        if let (None, Some(usual), Some(promised)) =
+            (self.error, self.usual_error, found.error_promised)
+            && promised > usual * ROUNDING
+        {
+            let rate = units::rate(promised);
+            output::note(format_args!(
+                "this filter drops up to {rate} of new lines; --error {rate} silences this note"
+            ));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use ironbloom_testkit::{Reply, Server, wait_until};
 
+use crate::doctor::findings;
 use crate::shell::{Shell, key, lines, url};
 
 struct Cluster([Server; 3]);
@@ -161,4 +162,6 @@ fn a_missing_shard_or_count_is_an_error_and_is_not_made_again() {
         }
         assert_eq!(client.run(format!("EXISTS {lost}")).int(), 0);
     }
+    let ran = shell.run(format!("doctor {} --json", url(&server)));
+    assert_eq!(findings(&ran)[0], "broken_shards 2");
 }

@@ -50,6 +50,14 @@ fn options_that_an_existing_filter_does_not_meet_are_refused() {
 }
 
 #[test]
+fn a_url_without_its_scheme_does_not_become_a_file() {
+    let shell = Shell::new();
+    shell.run("add host:6379#f members").fails_with("redis://");
+    shell.run("add ./list#1 members").ok();
+    assert_eq!(shell.present("list#1", "members"), 10_000);
+}
+
+#[test]
 fn only_a_cuckoo_filter_removes() {
     let shell = Shell::new();
     shell.run("add c members strangers --cuckoo").ok();
@@ -83,6 +91,9 @@ fn dedup_prints_first_sightings_in_order_and_remembers_in_a_filter() {
         assert_eq!(shell.pipe("b\nc\n", &dedup).ok(), "c\n");
     }
     assert_eq!(shell.info("bloom")["error_promised"], 1e-9);
+    shell.run("create loose").ok();
+    let note = shell.run("dedup --filter loose").stderr();
+    assert!(note.contains("drops up to 1% of new lines"), "{note}");
 }
 
 #[test]

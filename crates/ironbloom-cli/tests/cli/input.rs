@@ -80,8 +80,14 @@ fn every_way_to_save_a_table_gives_the_same_column() {
         let items = shell.pipe(saved, "dedup --column email").ok();
         assert_eq!(items, "a@x\nb@x\n", "{saved:?}");
     }
-    let numbered = shell.pipe("id;email\n1;a@x\n", "dedup --column 2 --header");
-    assert_eq!(numbered.ok(), "a@x\n");
+    for saved in [
+        "id;email\n1;a@x\n",
+        "Users\nid,email\n1,a@x\n",
+        "Users,\nid, email\n1, a@x\n",
+    ] {
+        let numbered = shell.pipe(saved, "dedup --column 2 --header");
+        assert_eq!(numbered.ok(), "a@x\n", "{saved:?}");
+    }
     let colons = shell.pipe("1:a,b\n", "dedup --column 2 --delimiter :");
     assert_eq!(colons.ok(), "a,b\n");
 }

@@ -1,28 +1,28 @@
 //! `ironbloom doctor`.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod report;
+
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use redis::Value;
-use serde_json::json;
 
+use self::report::{Finding, Report};
 use crate::output::{Output, printable};
-use crate::store::key::{Content, Key};
+use crate::store::key::{Content, Key, NoModule};
+use crate::store::shards::{self, Keys};
 use crate::store::{Address, Link, Network, Refusal, fields};
-use crate::units::{self, counted};
+use crate::units;
 
 /// The keys of one `SCAN`, which holds the server for well under a millisecond.
 const SCAN_KEYS: usize = 500;
-
-/// The keys that are named for each finding.
-const EXAMPLES: usize = 5;
 
 /// The rate of a small filter scatters around its promise, so only a clear excess is reported.
 const PROMISE_MARGIN: f64 = 1.1;
 
 const CORE_TYPES: [&str; 7] = ["none", "string", "list", "set", "zset", "hash", "stream"];
-const SKETCH_TYPES: [&str; 3] = ["CMSk-TYPE", "TopK-TYPE", "TDIS-TYPE"];
+const UNSUPPORTED_TYPES: [&str; 4] = ["CMSk-TYPE", "TopK-TYPE", "TDIS-TYPE", "bloomfltr"];
 
 /// Find what hinders a move from RedisBloom or back, and filters at risk
 #[derive(clap::Args)]
@@ -39,74 +39,6 @@ pub struct Doctor {
     network: Network,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Finding {
-    OldServer,
-    OldRedisBloom,
-    Sketch,
-    Unreadable,
-    PastPromise,
-    Evictable,
-    Native,
-}
-
-impl Finding {
-    /// Its name in JSON, and what it means.
-    fn text(self) -> (&'static str, &'static str) {
-        match self {
-            Self::OldServer => (
-                "old_server",
-                "Servers older than Redis 6.2. Upgrade them before the move.",
-            ),
-            Self::OldRedisBloom => (
-                "old_redisbloom",
-                "RedisBloom older than 2.2, whose data ironbloom may refuse. \
-                 Upgrade it and save before the move.",
-            ),
-            Self::Sketch => (
-                "unsupported_type",
-                "Count-min, Top-K or t-digest keys. A server with ironbloom cannot load them: \
-                 delete them or move them to another server first.",
-            ),
-            Self::Unreadable => (
-                "unreadable",
-                "Keys of a module that could not be read as filters. \
-                 One that is half loaded must be loaded again.",
-            ),
-            Self::PastPromise => (
-                "past_promise",
-                "Filters that are wrong more often than they promise. \
-                 Rebuild them from their source as native filters.",
-            ),
-            Self::Evictable => (
-                "evictable",
-                "Filters that maxmemory-policy may evict, after which all their items read as absent. \
-                 Use noeviction, or a volatile policy and no expiry on filters.",
-            ),
-            Self::Native => (
-                "native_layout",
-                "Native filters, which RedisBloom cannot read. \
-                 To go back to it, rebuild them with LAYOUT redisbloom first.",
-            ),
-        }
-    }
-
-    /// Native filters are in the way only of those who want to go back.
-    fn is_problem(self) -> bool {
-        self != Self::Native
-    }
-}
-
-#[derive(Default)]
-struct Report {
-    servers: Vec<String>,
-    keys: u64,
-    filters: u64,
-    bytes: u64,
-    /// How often each was found, and where first.
-    findings: BTreeMap<Finding, (u64, Vec<String>)>,
-}
-
 impl Doctor {
     pub fn run(self, output: Output) -> Result<ExitCode> {
         let mut report = Report::default();
@@ -115,8 +47,7 @@ impl Doctor {
                 .context(address.to_string())?;
         }
         report.print(output)?;
-        let has_problem = report.findings.keys().any(|it| it.is_problem());
-        Ok(ExitCode::from(u8::from(has_problem)))
+        Ok(ExitCode::from(u8::from(report.has_problem())))
     }
 
     fn primaries(&self) -> Result<Vec<Address>> {
@@ -198,8 +129,8 @@ impl Doctor {
                     }
                     type_name => type_name?,
                 };
-                if SKETCH_TYPES.contains(&type_name.as_str()) {
-                    report.add(Finding::Sketch, place);
+                if UNSUPPORTED_TYPES.contains(&type_name.as_str()) {
+                    report.add(Finding::UnsupportedType, place);
                 } else if !CORE_TYPES.contains(&type_name.as_str()) {
                     report.add_key(link, name, policy, place)?;
                 }
@@ -212,14 +143,6 @@ impl Doctor {
 }
 
 impl Report {
-    fn add(&mut self, finding: Finding, example: impl FnOnce() -> String) {
-        let (count, examples) = self.findings.entry(finding).or_default();
-        *count += 1;
-        if examples.len() < EXAMPLES {
-            examples.push(example());
-        }
-    }
-
     fn add_key(
         &mut self,
         link: &mut Link,
@@ -233,10 +156,17 @@ impl Report {
                 self.add(Finding::Unreadable, || format!("{} ({error})", place()));
                 return Ok(());
             }
+            Err(error) if error.is::<NoModule>() => return Ok(()),
             other => return other.map(drop),
         };
         self.filters += 1;
         self.bytes += filter.bytes;
+        if let Some(whole) = shards::whole_of(name)
+            && self.sharded.insert(whole.to_vec())
+            && let Err(error) = Keys::find(link, whole)
+        {
+            self.add(Finding::BrokenShards, || format!("{} ({error})", place()));
+        }
         if filter.is_native {
             self.add(Finding::Native, &place);
         }
@@ -251,39 +181,5 @@ impl Report {
             self.add(Finding::Evictable, place);
         }
         Ok(())
-    }
-
-    fn print(&self, output: Output) -> Result<()> {
-        let mut lines = self.servers.clone();
-        lines.push(format!(
-            "{}, of which {} in {}",
-            counted(self.keys, "key"),
-            counted(self.filters, "filter"),
-            units::size(self.bytes)
-        ));
-        let mut findings = Vec::new();
-        for (finding, (count, examples)) in &self.findings {
-            let ((id, text), is_problem) = (finding.text(), finding.is_problem());
-            let level = if is_problem { "Problem" } else { "Note" };
-            lines.push(format!("\n{level}: {text}"));
-            lines.extend(examples.iter().map(|example| format!("  {example}")));
-            if let more @ 1.. = count - examples.len() as u64 {
-                lines.push(format!("  and {} more", units::count(more)));
-            }
-            findings.push(json!({
-                "id": id, "problem": is_problem, "text": text, "count": count, "examples": examples,
-            }));
-        }
-        if !self.findings.keys().any(|it| it.is_problem()) {
-            lines.push("\nFound no problem.".to_owned());
-        }
-        let json = json!({
-            "servers": self.servers,
-            "keys": self.keys,
-            "filters": self.filters,
-            "bytes": self.bytes,
-            "findings": findings,
-        });
-        output.result(lines.join("\n"), json)
     }
 }
