@@ -145,10 +145,6 @@ fn add(call: &mut Call, mode: Mode, spec: Option<&Spec>, mut batch: impl Batch) 
 fn implicit_filter(ctx: &Context, family: Family, spec: Option<&Spec>) -> Outcome<Value> {
     let allowed = Settings::current().auto_create || ctx.flags().is_replayed();
     let spec = spec.filter(|_| allowed).ok_or(refusal::NOT_FOUND)?;
-    if (family, spec.layout_for(ctx)) == (Family::Cuckoo, Layout::RedisBloom) {
-        // An add that will be refused must not leave an empty key.
-        sub_filter_limit(ctx, 1)?;
-    }
     spec.build(family, ctx)
 }
 
