@@ -31,12 +31,17 @@ use self::buckets::{Buckets, Place, set_bits};
 use self::spill::Spill;
 use crate::{Allowance, Error, ItemHash, Result, storage};
 
+/// The sum of the weights of all slots. With its natural alignment, padding would push every small
+/// filter into the allocator's next size class.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(8))]
+struct Weight(u128);
+
 pub(crate) struct Table {
     directory: Directory,
     totals: Totals,
     ghosts: u64,
-    /// The sum of the weights of all slots.
-    weight: u128,
+    weight: Weight,
 }
 
 impl Table {
@@ -66,7 +71,7 @@ impl Table {
             directory: Directory::new(segments),
             totals,
             ghosts: ghosts.min(totals.occupied + totals.repeated),
-            weight,
+            weight: Weight(weight),
         }
     }
 
@@ -75,7 +80,7 @@ impl Table {
         for (_, segment) in self.segments(0, 1 << 32) {
             segments.push(segment.try_clone()?);
         }
-        Ok(Self::from_segments(segments, self.weight, self.ghosts))
+        Ok(Self::from_segments(segments, self.weight.0, self.ghosts))
     }
 
     /// The segments that have some of the `count` routes from `first`, each with its first route.
@@ -129,7 +134,7 @@ impl Table {
 
     /// The error rate now. It counts an item that is stored twice twice, so it is an upper bound.
     pub(crate) fn error(&self) -> f64 {
-        slot::error_of(self.weight).min(1.0)
+        slot::error_of(self.weight.0).min(1.0)
     }
 
     #[inline(always)]
@@ -204,7 +209,7 @@ impl Table {
     #[inline(always)]
     fn count_new_slot(&mut self, len: u32) {
         self.totals.occupied += 1;
-        self.weight += slot::weight(len);
+        self.weight.0 += slot::weight(len);
     }
 
     /// Deletes the longest entry that covers the item. If that was another item's, the item's own
@@ -229,7 +234,7 @@ impl Table {
         };
         self.directory.get_mut(hash.high).buckets.remove(place, bit);
         self.totals.occupied -= 1;
-        self.weight -= slot::weight(len);
+        self.weight.0 -= slot::weight(len);
         true
     }
 

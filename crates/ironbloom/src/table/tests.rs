@@ -40,7 +40,7 @@ fn assert_consistent(table: &Table) {
     let copy = table.try_clone().unwrap();
     assert_eq!(table.totals, copy.totals);
     let weights = entries(table).into_iter().map(|it| slot::weight(it.len()));
-    assert_eq!(table.weight, weights.sum());
+    assert_eq!({ table.weight.0 }, weights.sum());
 }
 
 #[derive(Debug, Clone)]
