@@ -5,6 +5,7 @@
 # make test-server  runs only the server tests; TESTS="window" picks some
 # make test-cli     runs only the program's tests, and takes TESTS too
 # make test-install installs from the packages and with cargo, and tries each
+# make test-clients lints and tests the examples and the clients; SUITES="php go" picks some
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
 #
@@ -16,6 +17,7 @@ LIBRARY := libironbloom_module.$(if $(filter Darwin,$(shell uname -s)),dylib,so)
 
 SERVER :=
 TESTS :=
+SUITES :=
 SCENARIOS :=
 RUNS := 5
 SHRINK := 1
@@ -31,7 +33,7 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module program dist demo test test-unit test-server test-cli test-install lint bench clean
+.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients lint bench clean
 
 all: module program
 
@@ -55,7 +57,8 @@ demo: module
 test: test-unit test-server test-cli
 
 test-unit: module
-	@$(WITH_SERVER) $(CARGO) test --locked --workspace --exclude ironbloom-server-tests --exclude ironbloom-bench --exclude ironbloom-cli
+	@$(WITH_SERVER) $(CARGO) test --locked --workspace --exclude ironbloom-client-tests \
+		--exclude ironbloom-server-tests --exclude ironbloom-bench --exclude ironbloom-cli
 
 test-server: module
 	@scripts/test-server.sh "$(SERVER)" $(TESTS)
@@ -66,6 +69,9 @@ test-cli: module
 test-install: dist
 	@$(WITH_SERVER) scripts/test-install.sh
 
+test-clients: program
+	@$(WITH_SERVER) IRONBLOOM_PROGRAM="$(abspath $(PROGRAM))" scripts/test-clients.sh $(SUITES)
+
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
@@ -75,13 +81,16 @@ lint:
 BENCH = $(CARGO) run --locked --profile $(PROFILE) --package ironbloom-bench
 BENCH_SIZE = --runs $(RUNS) --shrink $(SHRINK)
 
-# The program's scenarios are those whose names start with cli.
+# The program's scenarios are those whose names start with cli. The scenario redis-py needs Python.
 bench: program
-ifneq ($(filter-out cli%,$(or $(SCENARIOS),all)),)
-	@$(WITH_SERVER) $(BENCH) -- $(BENCH_SIZE) $(filter-out cli%,$(SCENARIOS))
+ifneq ($(filter-out cli% redis-py,$(or $(SCENARIOS),all)),)
+	@$(WITH_SERVER) $(BENCH) -- $(BENCH_SIZE) $(filter-out cli% redis-py,$(SCENARIOS))
 endif
 ifneq ($(filter cli%,$(or $(SCENARIOS),cli)),)
 	@$(WITH_SERVER) $(WITH_WORDS) $(BENCH) --bin cli -- $(BENCH_SIZE) --program "$(PROGRAM)" $(filter cli%,$(SCENARIOS))
+endif
+ifneq ($(filter redis-py,$(or $(SCENARIOS),redis-py)),)
+	@$(WITH_SERVER) scripts/bench-redis-py.sh $(BENCH_SIZE)
 endif
 
 clean:

@@ -40,7 +40,7 @@ from_debian() {
         -o "APT::Sandbox::User=$(id -un)")
     mkdir -p "$folder/packages" "$tools/apt/lists/partial" "$tools/apt/cache/archives/partial"
     "${apt[@]}" update || echo "Some package lists could not be refreshed; trying the rest."
-    libraries=$("${apt[@]}" --simulate --no-install-recommends install "$@" | awk '/^Inst lib/ { print $2 }')
+    libraries=$("${apt[@]}" --simulate --no-install-recommends install "$@" | awk '/^Inst (lib|php)/ { print $2 }')
     # shellcheck disable=SC2086 # One word for each library.
     (cd "$folder/packages" && "${apt[@]}" download "$@" $libraries)
     for package in "$folder"/packages/*.deb; do
