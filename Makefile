@@ -5,7 +5,8 @@
 # make test-server  runs only the server tests; TESTS="window" picks some
 # make test-cli     runs only the program's tests, and takes TESTS too
 # make test-install installs from the packages and with cargo, and tries each
-# make test-clients lints and tests the examples and the clients; SUITES="php go" picks some
+# make test-clients php-types lints and tests the examples and the clients; SUITES="php go" picks some
+# make php-types    checks the PHP example's types; the first run compiles the checker
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
 #
@@ -33,7 +34,7 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients lint bench clean
+.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients php-types lint bench clean
 
 all: module program
 
@@ -71,6 +72,9 @@ test-install: dist
 
 test-clients: program
 	@$(WITH_SERVER) IRONBLOOM_PROGRAM="$(abspath $(PROGRAM))" scripts/test-clients.sh $(SUITES)
+
+php-types:
+	scripts/php-types.sh
 
 lint:
 	$(CARGO) fmt --all --check

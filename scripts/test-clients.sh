@@ -41,7 +41,9 @@ test_node() {
 }
 
 test_go() {
-    export GOMODCACHE=$tools/go/modules GOCACHE=$tools/go/build GOFLAGS=-modcacherw
+    export GOMODCACHE=$tools/go/modules GOCACHE=$tools/go/build
+    # Without inlining, go-redis compiles sooner.
+    export GOFLAGS='-modcacherw -gcflags=all=-l'
     cd clients/go
     gofmt -d .
     go vet

@@ -150,6 +150,7 @@ final class GuardedTable
     private function query(string $sql, array $values): PDOStatement
     {
         $statement = $this->database->prepare($sql);
+        assert($statement !== false, 'errors are exceptions');
         $statement->execute($values);
         return $statement;
     }

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Checks the PHP example's types with Mago. Debian packages no such checker, so the first run compiles it.
+set -euo pipefail
+# shellcheck source=scripts/packages.sh
+source "$(dirname "$0")/packages.sh"
+
+# Unoptimised, it builds far sooner and still checks the example in a second.
+from_crates() {
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 "${CARGO:-cargo}" install --quiet --locked --debug --root "$@"
+}
+
+install_once "$tools/mago" from_crates mago@1.29.0
+cd "$root/examples/php"
+MAGO_LOG=info "$tools/mago/bin/mago" analyze --minimum-report-level error
