@@ -157,6 +157,13 @@ impl Setup<'_> {
         Ok(())
     }
 
+    /// Adds an ACL category unless it exists. False on a server that lets no module add one.
+    pub fn acl_category(&self, name: &CStr) -> bool {
+        // SAFETY: the context is alive, and the server copies the name.
+        let add = |add: unsafe extern "C" fn(_, _) -> _| unsafe { add(self.raw, name.as_ptr()) };
+        api().AddACLCategory.map(add).is_some()
+    }
+
     fn command(&self, command: &Command, entry: ffi::CommandFn) -> Result<(), &'static str> {
         let (api, name) = (api(), command.name.as_ptr());
         let accepted = |status, what| if status == ffi::OK { Ok(()) } else { Err(what) };
@@ -175,9 +182,7 @@ impl Setup<'_> {
                 accepted(with_info(command, |info| set(handle, info)), "description")?;
             }
             let mut categories = command.categories.to_owned();
-            if let Some(add) = api.AddACLCategory {
-                // This fails harmlessly for each further command of the category.
-                add(self.raw, command.own_category.as_ptr());
+            if self.acl_category(command.own_category) {
                 categories = format!("{categories} {}", command.own_category.to_string_lossy());
             }
             if let Some(set) = api.SetCommandACLCategories {

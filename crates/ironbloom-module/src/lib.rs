@@ -38,6 +38,10 @@ impl Module for Ironbloom {
     fn load(setup: &Setup) -> Result<(), String> {
         settings::load(setup)?;
         value::register_types(setup)?;
+        // An ACL file that names one of RedisBloom's other categories would stop the server.
+        for category in [c"cms", c"topk", c"tdigest"] {
+            setup.acl_category(category);
+        }
         setup.notice(format_args!(
             "ironbloom {VERSION}, using {}; new filters get the {} layout",
             Simd::active().name(),

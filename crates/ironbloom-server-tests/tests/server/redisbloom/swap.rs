@@ -116,7 +116,7 @@ fn a_swap_by_restart_and_a_roll_back_keep_the_configuration_the_users_and_every_
             let setting = Program::under_test().setting("bf-initial-size");
             let setup = setup.config(format!("{setting} 30")).config("aclfile users.acl").file(
                 "users.acl",
-                "user default on nopass ~* &* +@all\nuser app on nopass ~* +@bloom +cf.exists\n",
+                "user default on nopass ~* &* +@all\nuser app on nopass ~* +@bloom +@cms -@topk +@tdigest\n",
             );
             preamble.into_iter().fold(setup, Setup::aof)
         };
