@@ -303,7 +303,8 @@ fn neither_a_reserve_nor_a_header_nor_growth_passes_maxmemory() {
         let header = client.run("CF.SCANDUMP large 0").array()[1]
             .bytes()
             .to_vec();
-        client.run("DEL large");
+        // Valkey's DEL would free it only some time later.
+        client.run("FLUSHALL SYNC").ok();
         client.run("CONFIG SET maxmemory 20mb").ok();
         client
             .run("BF.RESERVE k 0.001 100000000")
