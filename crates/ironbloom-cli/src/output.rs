@@ -1,7 +1,9 @@
 //! What the program prints: results, summaries and progress.
 
 use std::fmt::{self, Display};
+use std::fs;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::FileTypeExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -101,9 +103,11 @@ impl Output {
         }
     }
 
-    /// The same settings for a command that prints items, which a bar would garble on a terminal.
+    /// The same settings for a command that prints items. A bar would garble them on a terminal,
+    /// which is also where a pipe may lead.
     pub fn among_items(self) -> Self {
-        let quiet = self.quiet || io::stdout().is_terminal();
+        let is_pipe = fs::metadata("/dev/stdout").is_ok_and(|it| it.file_type().is_fifo());
+        let quiet = self.quiet || is_pipe || io::stdout().is_terminal();
         Self { quiet, ..self }
     }
 

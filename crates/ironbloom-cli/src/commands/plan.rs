@@ -178,10 +178,10 @@ fn classic_filter(items: u64, error: f64, memory: Option<u64>) -> Way {
 }
 
 /// A member is a string with a header, in an allocation of a multiple of 16 bytes, with an entry of
-/// 16 more and a place in a table of pointers. Servers differ by a quarter or so.
+/// 24 more and a place in a table of pointers. Servers differ by a quarter or so.
 fn set_bytes(items: u64, item_size: u64) -> u64 {
     let member = item_size.saturating_add(2).div_ceil(16).saturating_mul(16);
-    let members = items.saturating_mul(member.saturating_add(16));
+    let members = items.saturating_mul(member.saturating_add(24));
     members.saturating_add(8 * items.next_power_of_two())
 }
 
