@@ -16,7 +16,7 @@ import bulk
 CAPACITY = 30_000_000
 ERROR_RATE = 0.01
 ITEMS_PER_RUN = 500_000
-BATCH = 1000
+BATCH = bulk.BATCH
 TARGET = 5
 KEY = "filter"
 

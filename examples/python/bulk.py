@@ -6,8 +6,10 @@ from redis import Redis, RedisCluster
 
 Client = Redis | RedisCluster
 
-# The server answers nobody else during a call; this many items take it under a millisecond.
+# The server answers nobody else during a call; this many items keep that short.
 BATCH = 10_000
+
+_DIGITS_TO_BOOLS = bytes.maketrans(b"01", b"\x00\x01")
 
 
 def add(client: Client, key: str, items: Sequence[bytes], *, create: bool = True) -> list[bool]:
@@ -24,8 +26,9 @@ def _call(client: Client, command: list[str], items: Sequence[bytes]) -> list[bo
     answers: list[bool] = []
     for start in range(0, len(items), BATCH):
         digits = client.execute_command(*command, *_pack(items[start : start + BATCH]))
-        text = digits if isinstance(digits, str) else digits.decode()
-        answers += [digit == "1" for digit in text]
+        if isinstance(digits, str):  # with decode_responses
+            digits = digits.encode()
+        answers += memoryview(digits.translate(_DIGITS_TO_BOOLS)).cast("?")
     return answers
 
 
