@@ -5,7 +5,7 @@
 # make test-server  runs only the server tests; TESTS="window" picks some
 # make test-cli     runs only the program's tests, and takes TESTS too
 # make test-install installs from the packages and with cargo, and tries each
-# make test-clients php-types lints and tests the examples and the clients; SUITES="php go" picks some
+# make test-clients lints and tests the examples and the clients; SUITES="php go" picks some
 # make php-types    checks the PHP example's types; the first run compiles the checker
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
