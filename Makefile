@@ -9,6 +9,7 @@
 # make php-types    checks the PHP example's types; the first run compiles the checker
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
+# make bench-library compares the library with other Rust filters; SCENARIOS=cache shortens it
 #
 # SERVER is a server's path, or one to install: redis-6.2, redis-7.2, redis-8.8, valkey-9.1 or debian.
 
@@ -34,7 +35,7 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients php-types lint bench clean
+.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients php-types lint bench bench-library clean
 
 all: module program
 
@@ -96,6 +97,9 @@ endif
 ifneq ($(filter redis-py,$(or $(SCENARIOS),redis-py)),)
 	@$(WITH_SERVER) scripts/bench-redis-py.sh $(BENCH_SIZE)
 endif
+
+bench-library:
+	$(CARGO) run --locked --release --package ironbloom-library-bench -- $(SCENARIOS)
 
 clean:
 	$(CARGO) clean

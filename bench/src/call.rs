@@ -14,12 +14,14 @@ pub enum Packing {
     Blob,
     /// A command for each item, pipelined.
     Pipeline,
+    /// One script, with the items as its keys and the filter's name after them. It answers once.
+    Script,
 }
 
 /// A command that takes items, and answers 1 or 0 for each.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    /// The words before the items, separated by spaces.
+    /// The words before the items, separated by spaces; or the text of a script.
     pub command: &'static str,
     /// How the items follow.
     pub packing: Packing,
@@ -34,18 +36,21 @@ impl Call {
         wire: &mut Vec<u8>,
     ) {
         let (numbers_in_argument, arguments_in_command) = match self.packing {
-            Packing::Arguments => (1, numbers.end - numbers.start),
+            Packing::Arguments | Packing::Script => (1, numbers.end - numbers.start),
             Packing::Blob => (numbers.end - numbers.start, 1),
             Packing::Pipeline => (1, 1),
         };
-        let words = self.command.split(' ');
+        let key_count = arguments_in_command.to_string();
+        let (words, last_word) = match self.packing {
+            Packing::Script => (vec!["EVAL", self.command, &key_count], Some("f")),
+            _ => (self.command.split(' ').collect(), None),
+        };
         let mut head = Vec::new();
-        put_length(
-            b'*',
-            words.clone().count() + arguments_in_command as usize,
-            &mut head,
-        );
-        words.for_each(|word| put_string(word.as_bytes(), &mut head));
+        let length = words.len() + arguments_in_command as usize + last_word.iter().len();
+        put_length(b'*', length, &mut head);
+        for word in words {
+            put_string(word.as_bytes(), &mut head);
+        }
 
         let mut argument = Vec::new();
         let firsts = numbers.step_by(numbers_in_argument as usize);
@@ -57,6 +62,9 @@ impl Call {
             (first..first + numbers_in_argument).for_each(|number| item(number, &mut argument));
             put_string(&argument, wire);
         }
+        if let Some(word) = last_word {
+            put_string(word.as_bytes(), wire);
+        }
     }
 
     /// Reads the reply to a batch of `items`, and counts its ones. Any refusal is fatal, since a
@@ -66,6 +74,7 @@ impl Call {
             Packing::Arguments => items + 1,
             Packing::Blob => 2,
             Packing::Pipeline => items,
+            Packing::Script => 1,
         };
         let (mut filled, mut seen) = (0, 0);
         while seen < lines {
@@ -88,7 +97,7 @@ impl Call {
         // The answers follow the line with their count, which has digits of its own.
         let answers = match self.packing {
             Packing::Arguments | Packing::Blob => &reply[memchr(b'\n', reply).expect("a line")..],
-            Packing::Pipeline => reply,
+            Packing::Pipeline | Packing::Script => reply,
         };
         memchr_iter(b'1', answers).count() as u64
     }

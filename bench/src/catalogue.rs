@@ -5,7 +5,9 @@ use ironbloom_testkit::Module;
 use crate::filled;
 use crate::scenario::MemoryTarget::{Baseline, BitsPerItem};
 use crate::scenario::Work::{Add, Delete, Hit, Miss};
-use crate::scenario::{Scenario, Side, Start, address, arguments, blob, pipeline};
+use crate::scenario::{
+    Scenario, Side, Start, address, arguments, blob, integer, pipeline, script, url,
+};
 
 const BLOOM: Side = Side {
     module: Module::Ironbloom,
@@ -56,6 +58,23 @@ const fn both(side: Side) -> Scenario {
         memory: None,
     }
 }
+
+/// A small trial of a case that nothing was tuned for, where ironbloom must be no slower.
+const fn untuned(side: Side) -> Scenario {
+    Scenario {
+        items: MILLION / 5,
+        works: &[(Add, Some(1.0)), (Hit, Some(1.0)), (Miss, Some(1.0))],
+        ..both(side)
+    }
+}
+
+const SINGLE_COMMANDS: Side = Side {
+    add: pipeline("BF.ADD f"),
+    check: pipeline("BF.EXISTS f"),
+    ..BLOOM
+};
+
+const ADD_SCRIPT: &str = "local last for _, item in ipairs(KEYS) do last = redis.call('BF.ADD', ARGV[1], item) end return last";
 
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
@@ -189,5 +208,54 @@ pub const SCENARIOS: &[Scenario] = &[
         works: &[(Hit, Some(0.5)), (Miss, Some(0.5))],
         memory: Some(BitsPerItem(18.0)),
         ..both(BLOOM)
+    },
+    Scenario {
+        name: "single-grown",
+        about: "`BF.EXISTS`, pipelined by 64, on a Bloom filter that nobody reserved",
+        batch: 64,
+        works: &[(Hit, Some(1.7)), (Miss, Some(1.7))],
+        ..both(Side {
+            start: Start::Filled(filled::grown),
+            ..SINGLE_COMMANDS
+        })
+    },
+    Scenario {
+        name: "lua-grown",
+        about: "a Lua script that calls `BF.ADD` for each item, on a filter that nobody reserved",
+        works: &[(Add, Some(2.0))],
+        ..both(Side {
+            add: script(ADD_SCRIPT),
+            ..BLOOM
+        })
+    },
+    Scenario {
+        name: "small-unpipelined",
+        about: "`BF.ADD` and `BF.EXISTS`, one round trip each, on a filter that nobody reserved",
+        items: 20_000,
+        batch: 1,
+        ..untuned(SINGLE_COMMANDS)
+    },
+    Scenario {
+        name: "small-batch-10",
+        about: "batches of 10 on a reserved Bloom filter",
+        batch: 10,
+        ..untuned(RESERVED_BLOOM)
+    },
+    Scenario {
+        name: "small-integers",
+        about: "4-byte items at an error of 0.1",
+        item: integer,
+        ..untuned(starting("BF.RESERVE f 0.1 {items}", BLOOM))
+    },
+    Scenario {
+        name: "small-urls",
+        about: "URLs of 45 to 500 bytes at an error of 1e-9",
+        item: url,
+        ..untuned(starting("BF.RESERVE f 1e-9 {items}", BLOOM))
+    },
+    Scenario {
+        name: "small-overflow",
+        about: "a Bloom filter reserved for a tenth of its items, at an error of 1e-6",
+        ..untuned(starting("BF.RESERVE f 1e-6 20000", BLOOM))
     },
 ];

@@ -1,4 +1,6 @@
-//! Filters that the library fills, because a window's steady state takes a window's time to reach.
+//! Filters that are filled before anything is timed.
+//!
+//! The library fills a window, because its steady state takes a window's time to reach.
 
 use std::ops::Range;
 use std::time::{Duration, SystemTime};
@@ -13,6 +15,15 @@ const ERROR: f64 = 0.01;
 const WINDOW: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 /// Numbers from here on are neither members nor strangers.
 const UNUSED_NUMBERS: u64 = 9_000_000_000;
+
+/// A Bloom filter that nobody reserved, in whichever layout the server makes.
+pub fn grown(client: &mut Client, scenario: &Scenario) {
+    for first in (0..scenario.items).step_by(1000) {
+        let words = [b"BF.MADD".to_vec(), b"f".to_vec()].into_iter();
+        let numbers = first..scenario.items.min(first + 1000);
+        client.call(words.chain(items(scenario, numbers))).flags();
+    }
+}
 
 /// A Bloom filter at its capacity.
 pub fn bloom(client: &mut Client, scenario: &Scenario) {
@@ -36,10 +47,14 @@ pub fn window(client: &mut Client, scenario: &Scenario) {
 }
 
 fn insert(filter: &mut impl Insert, scenario: &Scenario, numbers: Range<u64>) {
-    let items = numbers.map(|number| {
+    let added = filter.insert_all(items(scenario, numbers));
+    added.expect("enough memory");
+}
+
+fn items(scenario: &Scenario, numbers: Range<u64>) -> impl Iterator<Item = Vec<u8>> {
+    numbers.map(|number| {
         let mut item = Vec::new();
         (scenario.item)(number, &mut item);
         item
-    });
-    filter.insert_all(items).expect("enough memory");
+    })
 }

@@ -17,6 +17,9 @@ use crate::scenario::Scenario;
 /// Enough to pass over a filter far larger than any cache, and to measure an error of 1e-4.
 const CHECKS: u64 = 3_000_000;
 
+/// Small batches get fewer checks, since each round trip costs as much as hundreds of items.
+const MOST_ROUND_TRIPS: u64 = 20_000;
+
 /// Measures ironbloom and RedisBloom (from REDISBLOOM_SO) side by side, and prints Markdown tables.
 #[derive(Parser)]
 struct Options {
@@ -49,7 +52,7 @@ fn main() {
     let shrunk = |count: u64| count.div_ceil(shrink.get());
     let checks = shrunk(CHECKS);
     println!(
-        "{}; the median of {runs} runs, each with {checks} checks of each kind.",
+        "{}; the median of {runs} runs, each with up to {checks} checks of each kind.",
         Program::under_test()
     );
     if shrink.get() > 1 {
@@ -72,7 +75,10 @@ fn main() {
             items: shrunk(scenario.items),
             ..*scenario
         })
-        .map(|scenario| measure::measure(scenario, runs.get(), checks))
+        .map(|scenario| {
+            let checks = checks.min(MOST_ROUND_TRIPS * scenario.batch);
+            measure::measure(scenario, runs.get(), checks)
+        })
         .collect();
     report::print(&outcomes);
 }

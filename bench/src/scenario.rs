@@ -96,6 +96,26 @@ pub const fn pipeline(command: &'static str) -> Call {
     }
 }
 
+pub const fn script(text: &'static str) -> Call {
+    Call {
+        command: text,
+        packing: Packing::Script,
+    }
+}
+
+/// A 4-byte item, for numbers below 2^32.
+pub fn integer(number: u64, item: &mut Vec<u8>) {
+    item.extend_from_slice(&(number as u32).to_le_bytes());
+}
+
+/// A URL of 45 to 500 bytes, whose length the CPU cannot predict.
+pub fn url(number: u64, item: &mut Vec<u8>) {
+    item.extend_from_slice(b"https://example.com");
+    let padding = (number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % 456;
+    item.extend(b"/path".iter().cycle().take(padding as usize));
+    address(number, item);
+}
+
 /// A 26-byte item such as `user0000012345@example.com`.
 pub fn address(number: u64, item: &mut Vec<u8>) {
     let digits_end = item.len() + "user0000000000".len();
