@@ -19,17 +19,21 @@ final class GuardedTable
     private const CACHE_SECONDS = 60;
     private const PAGE_ROWS = 1000;
 
+    private readonly string $quotedTable;
     private readonly SharedFilter $filter;
 
+    /** @param string $schema The table's database. It keeps tables of one name apart in a shared Redis. */
     public function __construct(
         private readonly PDO $database,
         private readonly Redis $redis,
+        private readonly string $schema,
         private readonly string $table,
         private readonly IdType $idType,
     ) {
         // A failed read must never pass for the end of the table.
         $database->setAttribute(PDO::ATTR_ERRMODE, PDO::ERRMODE_EXCEPTION);
-        $this->filter = new SharedFilter($redis, "$table:ids");
+        $this->quotedTable = self::quoted($schema) . '.' . self::quoted($table);
+        $this->filter = new SharedFilter($redis, "$schema.$table:ids");
     }
 
     /**
@@ -43,7 +47,7 @@ final class GuardedTable
         if ($item === null) {
             return $this->select($id);
         }
-        $cacheKey = "$this->table:row:$item";
+        $cacheKey = "$this->schema.$this->table:row:$item";
         try {
             $cached = $this->redis->get($cacheKey);
         } catch (RedisException) {
@@ -77,8 +81,7 @@ final class GuardedTable
     {
         $columns = implode(', ', array_map(self::quoted(...), array_keys($row)));
         $marks = implode(', ', array_fill(0, count($row), '?'));
-        $table = self::quoted($this->table);
-        $sql = "INSERT INTO $table ($columns) VALUES ($marks) RETURNING {$this->idType->itemSql()}";
+        $sql = "INSERT INTO $this->quotedTable ($columns) VALUES ($marks) RETURNING {$this->idType->itemSql()}";
         $this->database->beginTransaction();
         try {
             $this->filter->add((string) $this->query($sql, array_values($row))->fetchColumn());
@@ -107,10 +110,10 @@ final class GuardedTable
     private function checkAssumptions(): void
     {
         $column = $this->query(
-            'SELECT engine, data_type, collation_name, @@character_set_results FROM information_schema.tables
-            JOIN information_schema.columns USING (table_schema, table_name)
-            WHERE table_schema = DATABASE() AND table_name = ? AND column_name = ?',
-            [$this->table, 'id'],
+            'SELECT engine, data_type, collation_name, @@character_set_results, @@read_only
+            FROM information_schema.tables JOIN information_schema.columns USING (table_schema, table_name)
+            WHERE table_schema = ? AND table_name = ? AND column_name = ?',
+            [$this->schema, $this->table, 'id'],
         )->fetch(PDO::FETCH_NUM);
         if (!is_array($column) || $column[0] !== 'InnoDB') {
             throw new LogicException("$this->table is not an InnoDB table with a column named id");
@@ -122,12 +125,15 @@ final class GuardedTable
         if ($column[3] !== 'utf8mb4') {
             throw new LogicException('the connection needs charset=utf8mb4');
         }
+        if (!in_array((string) $column[4], ['0', 'OFF'], true)) {
+            throw new LogicException('rebuild on the primary: a read-only replica may lack the latest rows');
+        }
     }
 
     /** @return Generator<int, list<string>> */
     private function pagesOfItems(): Generator
     {
-        $select = "SELECT id, {$this->idType->itemSql()} AS item FROM " . self::quoted($this->table);
+        $select = "SELECT id, {$this->idType->itemSql()} AS item FROM $this->quotedTable";
         // A locking read waits for uncommitted rows, which a plain one would pass over.
         $page = 'ORDER BY id LIMIT ' . self::PAGE_ROWS . ' LOCK IN SHARE MODE';
         $items = $this->query("$select $page", [])->fetchAll(PDO::FETCH_KEY_PAIR);
@@ -141,8 +147,7 @@ final class GuardedTable
     /** @return array<array-key, mixed>|null */
     private function select(string $id): ?array
     {
-        $table = self::quoted($this->table);
-        $row = $this->query("SELECT * FROM $table WHERE id = ?", [$id])->fetch(PDO::FETCH_ASSOC);
+        $row = $this->query("SELECT * FROM $this->quotedTable WHERE id = ?", [$id])->fetch(PDO::FETCH_ASSOC);
         return is_array($row) ? $row : null;
     }
 

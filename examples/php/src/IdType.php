@@ -27,7 +27,9 @@ enum IdType
     public function item(string $id): ?string
     {
         return match ($this) {
-            self::Integer => preg_match('/\A *0*([0-9]{1,20}) *\z/', $id, $match) === 1 ? $match[1] : null,
+            self::Integer => preg_match('/\A *(-?)0*([0-9]{1,20}) *\z/', $id, $match) === 1
+                ? ($match[2] === '0' ? '0' : $match[1] . $match[2])
+                : null,
             // The weight of an ASCII character is its upper case in two bytes.
             self::Text => preg_match('/\A[ -~]*\z/', $id) === 1
                 ? preg_replace('/./', "\0\$0", strtoupper(rtrim($id, ' ')))

@@ -14,8 +14,11 @@ final class SharedFilter
     /**
      * A restart or a failover can lose the latest adds. Both change the replication id, so a filter
      * counts only under the id that it was built under. A replica shares the id, but may lag.
+     *
+     * phpredis 5 reconnects to database 0 after a timeout, where an add would find no filter to add to.
      */
     private const PRELUDE = <<<'LUA'
+        redis.call('SELECT', table.remove(ARGV))
         local live, liveEra, draft, draftOwner = unpack(KEYS)
         local replication = redis.call('INFO', 'replication')
         if not replication:find('role:master') then return redis.error_reply('ERR not the primary') end
@@ -109,7 +112,8 @@ final class SharedFilter
     {
         $live = '{' . $this->name . '}';
         $keys = [$live, "$live:era", "$live:draft", "$live:draft-owner"];
-        $reply = $this->redis->eval(self::PRELUDE . "\n" . $script, [...$keys, ...$arguments], count($keys));
+        $values = [...$keys, ...$arguments, (string) $this->redis->getDBNum()];
+        $reply = $this->redis->eval(self::PRELUDE . "\n" . $script, $values, count($keys));
         // phpredis turns most error replies into false, which compares equal to 0.
         return is_int($reply) ? $reply : throw new RedisException((string) $this->redis->getLastError());
     }

@@ -25,7 +25,7 @@ final class EqualIdsTest extends GuardTestCase
                 'BIGINT',
                 IdType::Integer,
                 ['007', '0', '-3', '11.6', '9007199254740993'],
-                [...$sevens, '000', '', 'abc', '-03', '12', '09007199254740993'],
+                [...$sevens, '000', '-0', '', 'abc', '-03', '12', '09007199254740993'],
             ],
             'zero-filled integers' => ['INT(5) ZEROFILL', IdType::Integer, ['7'], $sevens],
             'text' => [
@@ -56,7 +56,7 @@ final class EqualIdsTest extends GuardTestCase
             $select->execute([$id]);
             $this->assertNotFalse($row = $select->fetch(PDO::FETCH_ASSOC), "MariaDB finds '$id'");
             // A cached row would answer in the filter's place.
-            $this->redis->del($this->redis->keys('spelt:row:*'));
+            $this->redis->del($this->redis->keys('shop.spelt:row:*'));
             $this->assertSame($row, $table->find($id), "the guard finds '$id'");
         }
         $this->assertLessThan(10, $this->selectsDuring(fn () => array_map($table->find(...), self::unknownIds(100))));
@@ -101,12 +101,24 @@ final class EqualIdsTest extends GuardTestCase
         $id = "CONCAT(ELT(seq % 3 + 1, '', 'é', 'E'), seq)";
         $this->database->exec("INSERT INTO spelt SELECT $id FROM seq_1_to_3500");
         $table->rebuild(3500, 1e-9);
-        $this->assertSame(3500, $this->redis->rawCommand('BF.CARD', '{spelt:ids}'));
+        $this->assertSame(3500, $this->redis->rawCommand('BF.CARD', '{shop.spelt:ids}'));
+    }
+
+    public function testTablesOfOneNameInTwoDatabasesShareNoFilterAndNoRow(): void
+    {
+        $this->database->exec('CREATE DATABASE outlet');
+        $this->database->exec("CREATE TABLE outlet.items (id INT PRIMARY KEY) SELECT 100 AS id, 'outlet' AS name");
+        $outlet = new GuardedTable($this->database, $this->redis, 'outlet', 'items', IdType::Integer);
+        $this->items->rebuild(self::ROWS);
+        $outlet->rebuild(100);
+
+        $this->assertNoRowIsHidden();
+        $this->assertSame('outlet', $outlet->find('100')['name']);
     }
 
     private function table(string $column, IdType $type, string $engine = 'InnoDB'): GuardedTable
     {
         $this->database->exec("CREATE OR REPLACE TABLE spelt (id $column PRIMARY KEY) ENGINE $engine");
-        return new GuardedTable($this->database, $this->redis, 'spelt', $type);
+        return new GuardedTable($this->database, $this->redis, 'shop', 'spelt', $type);
     }
 }

@@ -24,6 +24,13 @@ final class FloodTest extends GuardTestCase
         $this->assertNoRowIsHidden(step: 1);
     }
 
+    public function testZeroAndNegativeIdsAreKeptFromTheDatabaseToo(): void
+    {
+        $this->items->rebuild(self::ROWS);
+        $flood = array_map(strval(...), range(-999, 0));
+        $this->assertLessThanOrEqual(10, $this->selectsDuring(fn () => array_map($this->items->find(...), $flood)));
+    }
+
     public function testWithoutAFilterEveryUnknownIdReachesTheDatabase(): void
     {
         $selects = $this->selectsDuring(fn () => array_map($this->items->find(...), self::unknownIds(100)));

@@ -15,7 +15,7 @@ use RedisException;
 abstract class GuardTestCase extends TestCase
 {
     protected const ROWS = 1500;
-    protected const FILTER = '{items:ids}';
+    protected const FILTER = '{shop.items:ids}';
 
     protected static Server $mariadb;
     protected ?Server $server;
@@ -31,7 +31,7 @@ abstract class GuardTestCase extends TestCase
         $this->database->exec('INSERT INTO items (id) SELECT seq FROM seq_1_to_' . self::ROWS);
         $this->server = Server::redis();
         $this->redis = $this->connect();
-        $this->items = new GuardedTable($this->database, $this->redis, 'items', IdType::Integer);
+        $this->items = new GuardedTable($this->database, $this->redis, 'shop', 'items', IdType::Integer);
     }
 
     protected function assertPostConditions(): void
@@ -58,7 +58,7 @@ abstract class GuardTestCase extends TestCase
     protected function other(?Server $server = null): GuardedTable
     {
         $database = Server::connectToMariadb(self::$mariadb->port);
-        return new GuardedTable($database, $this->connect($server), 'items', IdType::Integer);
+        return new GuardedTable($database, $this->connect($server), 'shop', 'items', IdType::Integer);
     }
 
     protected function status(string $name): int

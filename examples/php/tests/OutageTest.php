@@ -6,6 +6,10 @@ declare(strict_types=1);
 
 namespace Example\Tests;
 
+use Example\GuardedTable;
+use Example\IdType;
+use Redis;
+
 final class OutageTest extends GuardTestCase
 {
     public function testAnInsertBeforeTheFirstBuildHidesNoRow(): void
@@ -64,6 +68,27 @@ final class OutageTest extends GuardTestCase
         $this->server->kill();
         $this->assertRefused('/./', fn () => $this->items->insert(['id' => 9000]));
         $this->assertNull($this->items->find('9000'));
+        $this->assertNoRowIsHidden($this->items);
+    }
+
+    public function testARequestThatCouldNotConnectServesRowsAndRefusesInserts(): void
+    {
+        $items = new GuardedTable($this->database, new Redis(), 'shop', 'items', IdType::Integer);
+        $this->assertRefused('/./', fn () => $items->insert(['id' => 9000]));
+        $this->assertNull($items->find('9000'));
+        $this->assertNoRowIsHidden($items);
+    }
+
+    public function testAnInsertAfterATimeoutReachesTheFilterInTheSelectedDatabase(): void
+    {
+        $this->redis->select(3);
+        $this->items->rebuild(self::ROWS);
+        $this->redis->setOption(Redis::OPT_READ_TIMEOUT, 0.01);
+        $this->assertRefused('/read error/', fn () => $this->redis->blPop(['empty'], 30));
+        $this->redis->setOption(Redis::OPT_READ_TIMEOUT, 60);
+        $this->items->insert(['id' => 9000]);
+
+        $this->redis->select(3);
         $this->assertNoRowIsHidden($this->items);
     }
 

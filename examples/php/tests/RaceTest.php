@@ -109,7 +109,7 @@ final class RaceTest extends GuardTestCase
         $this->redis->before(InterruptedRedis::PUBLISH, function () {
             $unfinished = (fn () => yield throw new PDOException())();
             try {
-                (new SharedFilter($this->connect(), 'items:ids'))->rebuild($unfinished, self::ROWS, 0.001);
+                (new SharedFilter($this->connect(), 'shop.items:ids'))->rebuild($unfinished, self::ROWS, 0.001);
             } catch (PDOException) {
                 $this->assertSame(0, $this->redis->rawCommand('BF.CARD', self::FILTER . ':draft'));
             }
@@ -127,6 +127,17 @@ final class RaceTest extends GuardTestCase
         });
         $this->assertRefused('/came between/', fn () => $this->items->rebuild(self::ROWS));
         $this->assertNoRowIsHidden();
+    }
+
+    public function testNoFilterIsBuiltFromAReadOnlyReplica(): void
+    {
+        $this->database->exec('SET GLOBAL read_only = ON');
+        $this->expectExceptionMessage('on the primary');
+        try {
+            $this->items->rebuild(self::ROWS);
+        } finally {
+            $this->database->exec('SET GLOBAL read_only = OFF');
+        }
     }
 
     private function rebuildUntilItEndsOrWaits()
