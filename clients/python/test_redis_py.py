@@ -72,7 +72,8 @@ def test_cuckoo_methods(client, key):
 @pytest.mark.parametrize("family", [Redis.bf, Redis.cf])
 def test_a_grown_filter_is_dumped_and_loaded(client, key, family):
     filters, items = family(client), list(range(5000))
-    filters.insert(key, items)
+    filters.insert(key, items, capacity=1000)
+    assert fields(filters.info(key), {"Number of filters": "filterNum"})[0] > 1
     iterator, chunk = filters.scandump(key, 0)
     while iterator:
         filters.loadchunk(f"{key}:copy", iterator, chunk)
