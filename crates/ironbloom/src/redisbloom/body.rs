@@ -3,10 +3,16 @@
 use std::ops::Range;
 
 use super::dump::Cursors;
-use crate::{Allowance, Error, Result, storage};
+use crate::{Allowance, Result, storage};
 
 /// RedisBloom's longest chunk.
 pub(super) const MAX_CHUNK: usize = 16 << 20;
+
+/// Allocators write to a block below this size, to zero it or to note its length.
+const TOUCHED_BELOW: u64 = 256 << 10;
+
+/// So many such arrays are allocated on a header's word. It can name 65,535 in 38 bytes.
+const TRUSTED_ARRAYS: usize = 64;
 
 /// Why a chunk does not fit a filter. A refused chunk changes nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -24,16 +30,18 @@ pub enum ChunkError {
 
 /// The bits of one layer, or the slots of one sub-filter.
 pub(super) struct Array {
+    /// Empty in a filter that is loading, if the array is left for its first chunk to allocate.
     pub bytes: Box<[u8]>,
     /// Where the array starts in the body.
     pub start: u64,
+    length: u64,
     /// Bits set, or slots in use.
     pub filled: u64,
 }
 
 impl Array {
     pub fn end(&self) -> u64 {
-        self.start + self.bytes.len() as u64
+        self.start + self.length
     }
 }
 
@@ -80,29 +88,37 @@ impl Body {
     }
 
     /// Appends zeroed arrays. One claim covers them all, so a refusal names the whole size.
+    /// Of a long list, which only a header has, the small ones wait for [`write`](Self::write).
     pub fn grow(&mut self, lengths: &[u64], allowance: &mut dyn Allowance) -> Result<()> {
         let add = |sum: u64, &length| sum.saturating_add(length);
         allowance.claim(lengths.iter().fold(0, add))?;
-        for &length in lengths {
-            let length = usize::try_from(length).map_err(|_| Error::Allocation(length))?;
-            self.append(storage::zeroed(length)?, 0);
+        for (index, &length) in lengths.iter().enumerate() {
+            let waits = index >= TRUSTED_ARRAYS && length < TOUCHED_BELOW;
+            let bytes = storage::zeroed(if waits { 0 } else { length as usize })?;
+            self.append(bytes, length, 0);
         }
         Ok(())
     }
 
+    pub fn is_allocated(&self) -> bool {
+        self.arrays.iter().all(|array| !array.bytes.is_empty())
+    }
+
     pub fn append_copy(&mut self, bytes: &[u8], allowance: &mut dyn Allowance) -> Result<()> {
-        allowance.claim(bytes.len() as u64)?;
-        self.append(storage::copied(bytes)?, (self.census)(bytes));
+        let length = bytes.len() as u64;
+        allowance.claim(length)?;
+        self.append(storage::copied(bytes)?, length, (self.census)(bytes));
         Ok(())
     }
 
-    fn append(&mut self, bytes: Box<[u8]>, filled: u64) {
+    fn append(&mut self, bytes: Box<[u8]>, length: u64, filled: u64) {
         let start = self.len();
         // Most filters never get a second array, and a vector's first step is room for four.
         self.arrays.reserve_exact(usize::from(start == 0));
         self.arrays.push(Array {
             bytes,
             start,
+            length,
             filled,
         });
     }
@@ -111,7 +127,7 @@ impl Body {
         allowance.claim(self.len())?;
         let mut copy = Self::new(self.census);
         for array in &self.arrays {
-            copy.append(storage::copied(&array.bytes)?, array.filled);
+            copy.append(storage::copied(&array.bytes)?, array.length, array.filled);
         }
         Ok(copy)
     }
@@ -160,6 +176,9 @@ impl Body {
         let found = start.and_then(|start| self.locate(start));
         let (index, place) = found.ok_or(ChunkError::Outside)?;
         let array = &mut self.arrays[index];
+        if array.bytes.is_empty() {
+            array.bytes = vec![0; array.length as usize].into();
+        }
         let target = array.bytes[place..].get_mut(..chunk.len());
         let target = target.ok_or(ChunkError::TooLong)?;
         if target != chunk {

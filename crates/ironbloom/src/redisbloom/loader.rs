@@ -18,7 +18,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// Checks the header, and allocates the whole filter without touching its memory.
+    /// Checks the header, and claims the whole filter without touching its memory.
     pub fn new(kind: Kind, header: &[u8], allowance: &mut dyn Allowance) -> Result<Self> {
         Ok(Self {
             filter: match kind {
@@ -40,8 +40,9 @@ impl Loader {
     }
 
     /// Counts every chunk as arrived if the header has no items, since they can only be zeroes.
+    /// A long chain, which no empty filter has, still waits for them.
     pub fn skip_body_if_empty(&mut self) {
-        if self.filter.items() == 0 {
+        if self.filter.items() == 0 && self.filter.body().is_allocated() {
             self.record(0..self.expected_bytes());
         }
     }
