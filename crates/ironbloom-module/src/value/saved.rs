@@ -6,7 +6,7 @@
 use std::ffi::CStr;
 use std::fmt::Display;
 
-use ironbloom::{Error, redisbloom};
+use ironbloom::{Error, Plan, redisbloom};
 use ironbloom_host::{AofWriter, Arg, Digest, Encoding, RdbReader, RdbWriter, Setup, Truncated};
 
 use super::{Contents, Load, Value};
@@ -49,10 +49,11 @@ impl<const CUCKOO: bool> Encoding for Own<CUCKOO> {
 
 fn load_chunks(family: Family, rdb: &mut RdbReader) -> Result<Value, Box<dyn std::error::Error>> {
     let budget = &mut Budget::new(None, 0);
-    if rdb.unsigned()? != 1 {
-        return Err(Error::Damaged("the header is missing").into());
-    }
-    let mut value = Load::begin(family, &rdb.bytes()?, budget)?;
+    let header = (rdb.unsigned()? == 1).then(|| rdb.bytes()).transpose()?;
+    // No save has a plan, whose few bytes could fill the machine while no limit applies.
+    let header = header.filter(|header| !Plan::is_plan(header));
+    let header = header.ok_or(Error::Damaged("the header is missing"))?;
+    let mut value = Load::begin(family, &header, budget)?;
     while let cursor @ 1.. = rdb.unsigned()? {
         let Contents::Loading(load) = &mut value.contents else {
             return Err(Error::Damaged("a chunk follows the last one").into());
