@@ -60,6 +60,13 @@ impl Client {
         self.receive()
     }
 
+    /// Runs a command on a server that may die meanwhile, and gives None if it did.
+    pub fn try_call(&mut self, words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<Reply> {
+        self.stream.get_mut().write_all(&Self::encode(words)).ok()?;
+        let reply = self.parser.parse_value(&mut self.stream);
+        reply.ok().map(Reply::from)
+    }
+
     /// Runs a script with `EVAL`.
     pub fn eval(&mut self, script: &str, keys: &[&str], arguments: &[&str]) -> Reply {
         let key_count = keys.len().to_string();

@@ -157,6 +157,7 @@ impl Server {
             let log = File::create(self.folder().join(LOG)).expect("a writable folder");
             let process = Command::new(self.program().path())
                 .arg(configuration)
+                .envs(self.setup.environment.iter().cloned())
                 .current_dir(self.folder())
                 .stdin(Stdio::null())
                 .stderr(log.try_clone().expect("an open log"))

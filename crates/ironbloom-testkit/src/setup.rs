@@ -53,6 +53,7 @@ pub struct Setup {
     module: Option<Module>,
     load_arguments: String,
     lines: Vec<String>,
+    pub(crate) environment: Vec<(String, String)>,
     files: Vec<(PathBuf, Vec<u8>)>,
 }
 
@@ -63,6 +64,7 @@ impl Default for Setup {
             module: Some(Module::Ironbloom),
             load_arguments: String::new(),
             lines: Vec::new(),
+            environment: Vec::new(),
             files: Vec::new(),
         }
     }
@@ -93,6 +95,12 @@ impl Setup {
         self
     }
 
+    /// Sets a variable in the server's environment.
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.environment.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
     /// Turns the append-only file on. Each write reaches the kernel before its reply, so it
     /// survives [`Server::kill`] without a slow `fsync`.
     pub fn aof(self, rdb_preamble: bool) -> Self {
@@ -115,6 +123,15 @@ impl Setup {
     pub fn start(self) -> Server {
         self.try_start()
             .unwrap_or_else(|log| panic!("the server did not start:\n{log}"))
+    }
+
+    /// Starts a node of a cluster. It also listens 10,000 above its port, which may be taken or out
+    /// of range, so this tries other ports.
+    #[track_caller]
+    pub fn start_node(self) -> Server {
+        let setup = self.config("cluster-enabled yes");
+        let mut tries = (0..100).map(|_| setup.clone().try_start());
+        tries.find_map(Result::ok).expect("a free pair of ports")
     }
 
     /// Starts the server, or returns its log if it exits instead.

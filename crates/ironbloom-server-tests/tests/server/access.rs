@@ -147,20 +147,12 @@ fn the_bloom_and_cuckoo_categories_admit_just_their_family() {
 }
 
 #[test]
-fn key_permissions_apply() {
+fn a_merge_needs_to_write_its_destination_and_to_read_each_source() {
     let server = Server::start();
-    assert!(permitted(&mut user(&server, "~other:* +@all").unwrap()).is_empty());
     if !server.program().has("read and write key permissions", 7, 0) {
         assert!(user(&server, "%R~* +@all").is_err());
         return;
     }
-    assert_eq!(permitted(&mut user(&server, "%R~* +@all").unwrap()), READS);
-    let for_writer = permitted(&mut user(&server, "%W~* +@all").unwrap());
-    assert!(
-        for_writer.iter().all(|command| !READS.contains(command)),
-        "{for_writer:?}"
-    );
-
     let mut merger = user(&server, "~mine %R~shared +@all").unwrap();
     server.client().run("BF.ADD shared a");
     merger.run("BF.MERGE mine shared").ok();
@@ -168,6 +160,40 @@ fn key_permissions_apply() {
     merger
         .run("BF.MERGE mine shared secret")
         .fails_with("NOPERM");
+    let script = "return redis.call('BF.MERGE', 'mine', unpack(ARGV))";
+    merger.eval(script, &[], &["shared"]).ok();
+    server.client().run("BF.ADD secret a");
+    merger
+        .eval(script, &[], &["shared", "secret"])
+        .fails_with("access");
+}
+
+#[test]
+fn key_permissions_admit_just_their_commands_also_in_scripts() {
+    let server = Server::start();
+    let mut cases = vec![("~other", vec![]), ("~*", all_commands().collect())];
+    if server.program().has("read and write key permissions", 7, 0) {
+        // A merge reads its sources.
+        let writes = WRITES.iter().filter(|it| !it.starts_with("BF.MERGE"));
+        cases.extend([
+            ("%R~*", READS.to_vec()),
+            ("%W~*", writes.copied().collect()),
+        ]);
+    }
+    // It names no key, so only the check of the command inside it can refuse.
+    let script = "local reply = redis.pcall(unpack(ARGV))
+        return type(reply) == 'table' and reply.err or ''";
+    for (pattern, expected) in cases {
+        let mut client = user(&server, &format!("{pattern} +@all")).unwrap();
+        assert_eq!(permitted(&mut client), expected, "{pattern}");
+        let in_script = all_commands().filter(|command| {
+            let reply = client.eval(script, &[], &command.split(' ').collect::<Vec<_>>());
+            !["No permissions", "can't access"]
+                .iter()
+                .any(|it| reply.text().contains(it))
+        });
+        assert_eq!(in_script.collect::<Vec<_>>(), expected, "{pattern}");
+    }
 }
 
 #[test]
