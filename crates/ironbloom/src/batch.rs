@@ -36,10 +36,15 @@ pub(crate) fn for_each<R, F>(
                     *hash = filter.hash(item.as_ref());
                     len += 1;
                 }
-                for &hash in &hashes[..len] {
+                let ahead = len.min(F::FETCH_AHEAD);
+                for &hash in &hashes[..ahead] {
                     filter.prefetch(hash);
                 }
-                for &hash in &hashes[..len] {
+                for (&next, &hash) in hashes[ahead..len].iter().zip(&hashes) {
+                    filter.prefetch(next);
+                    finish(&mut filter, hash);
+                }
+                for &hash in &hashes[len - ahead..len] {
                     finish(&mut filter, hash);
                 }
                 if len < BLOCK {

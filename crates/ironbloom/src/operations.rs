@@ -10,6 +10,10 @@ pub trait Lookup {
     /// What the filter derives from an item's bytes.
     type Hash: Copy + Default;
 
+    /// For how many items a batch may have memory on its way. A filter that needs many cache lines
+    /// for each lowers this, because the CPU drops prefetches that it has no room for.
+    const FETCH_AHEAD: usize = usize::MAX;
+
     /// Hashes an item with this filter's seed.
     fn hash(&self, item: &[u8]) -> Self::Hash;
 

@@ -179,6 +179,8 @@ impl Bloom {
 impl Lookup for Bloom {
     type Hash = Hash;
 
+    const FETCH_AHEAD: usize = 10;
+
     #[inline(always)]
     fn hash(&self, item: &[u8]) -> Hash {
         if self.flags & WIDE_HASHES == 0 {

@@ -14,9 +14,6 @@ use crate::{Allowance, Lookup, Result, Simd, storage};
 /// Items in a block, so that a set of them is one word. Larger blocks were no faster.
 const BLOCK: usize = u64::BITS as usize;
 
-/// How many adds ahead the newest layer's bits are fetched. An add needs some twenty lines.
-const ADDS_AHEAD: usize = 4;
-
 /// Fills `block` with the hashes of the next items, and returns them unless there are none.
 #[inline(always)]
 fn next_block<'a>(
@@ -104,11 +101,11 @@ impl Bloom {
             let frozen = self.layers.len() - 1;
             let held = self.sift(hashes, frozen);
             let is_held = |item: usize| held >> item & 1 == 1;
-            for ahead in 0..hashes.len() + ADDS_AHEAD {
+            for ahead in 0..hashes.len() + Self::FETCH_AHEAD {
                 if ahead < hashes.len() && !is_held(ahead) {
                     self.prefetch(hashes[ahead]);
                 }
-                match ahead.checked_sub(ADDS_AHEAD) {
+                match ahead.checked_sub(Self::FETCH_AHEAD) {
                     Some(item) if is_held(item) => answer(Ok(false)),
                     Some(item) => {
                         answer(self.insert_unless_held_from(frozen, hashes[item], allowance))
