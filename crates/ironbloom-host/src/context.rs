@@ -57,8 +57,21 @@ impl Context {
         unsafe { (api().ReplicateVerbatim)(self.raw) };
     }
 
-    /// Sends another command to replicas and the AOF. All that one call sends is applied atomically.
+    /// Sends another command to replicas and the AOF. Several from one call become a transaction.
     pub fn replicate<'a>(&self, command: &CStr, words: impl IntoIterator<Item = Word<'a>>) {
+        if !self.try_replicate(command, words) {
+            log::warning(format_args!(
+                "could not replicate {command:?}, so replicas and the AOF now differ; is it renamed?"
+            ));
+        }
+    }
+
+    /// [`replicate`](Self::replicate), unless the server has no command of that name.
+    pub fn try_replicate<'a>(
+        &self,
+        command: &CStr,
+        words: impl IntoIterator<Item = Word<'a>>,
+    ) -> bool {
         let status = Strings::with(words, |Strings { all, .. }| {
             // SAFETY: the format `v` takes an array of live strings and its length.
             unsafe {
@@ -66,11 +79,7 @@ impl Context {
                 (api().Replicate)(self.raw, command.as_ptr(), format, all.as_ptr(), all.len())
             }
         });
-        if status != ffi::OK {
-            log::warning(format_args!(
-                "could not replicate {command:?}, so replicas and the AOF now differ; is it renamed?"
-            ));
-        }
+        status == ffi::OK
     }
 }
 

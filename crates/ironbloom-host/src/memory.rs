@@ -14,6 +14,8 @@ pub struct Memory {
     pub used: u64,
     /// The `maxmemory` setting, if it is set and the server says.
     pub maxmemory: Option<u64>,
+    /// Whether the eviction policy can drop keys that have no TTL.
+    pub evicts_any_key: bool,
     /// The machine's memory, or the container's limit if that is lower.
     pub machine: u64,
 }
@@ -37,24 +39,30 @@ impl Memory {
     /// Asks the server, which takes microseconds. Call it only from a command or a value's callback.
     pub fn now() -> Self {
         let names = [c"used_memory", c"mem_not_counted_for_evict", c"maxmemory"];
-        let [used, not_counted, maxmemory] = figures(names).unwrap_or([allocated_bytes(), 0, 0]);
+        let ([used, not_counted, maxmemory], evicts_any_key) =
+            figures(names).unwrap_or(([allocated_bytes(), 0, 0], false));
         Self {
             used: used.saturating_sub(not_counted),
             maxmemory: (maxmemory > 0).then_some(maxmemory),
+            evicts_any_key,
             machine: *MACHINE,
         }
     }
 }
 
-/// Fields of `INFO memory`.
-fn figures<const N: usize>(names: [&CStr; N]) -> Option<[u64; N]> {
+/// Fields of `INFO memory`, and whether the eviction policy is one of `allkeys`.
+fn figures<const N: usize>(names: [&CStr; N]) -> Option<([u64; N], bool)> {
     let api = api();
     let (field, free) = (api.ServerInfoGetFieldUnsigned?, api.FreeServerInfo?);
+    let text = api.ServerInfoGetFieldC?;
     // SAFETY: these calls need no context, and the data is freed once, after its last use.
     unsafe {
         let data = api.GetServerInfo?(ptr::null_mut(), c"memory".as_ptr());
         let values = names.map(|name| field(data, name.as_ptr(), ptr::null_mut()));
+        let policy = text(data, c"maxmemory_policy".as_ptr());
+        let any_key =
+            !policy.is_null() && CStr::from_ptr(policy).to_bytes().starts_with(b"allkeys");
         free(ptr::null_mut(), data);
-        Some(values)
+        Some((values, any_key))
     }
 }

@@ -45,7 +45,7 @@ impl Allowance for Budget<'_> {
         let available = self.known_available.unwrap_or_else(|| {
             let mut memory = Memory::now();
             memory.maxmemory = memory.maxmemory.filter(|_| flags.has_maxmemory());
-            available(memory, flags.evicts(), held)
+            available(memory, flags.evicts(), held, allocated_bytes())
         });
         if needed <= available {
             return Ok(());
@@ -57,18 +57,28 @@ impl Allowance for Budget<'_> {
     }
 }
 
-/// The bytes by which a filter of `held` bytes may grow.
-fn available(memory: Memory, evicts: bool, held: u64) -> u64 {
+/// The bytes by which a filter of `held` bytes may grow, when all filters together hold `all_held`.
+fn available(memory: Memory, evicts: bool, held: u64, all_held: u64) -> u64 {
     // The rest of the machine is for the system, buffers and fragmentation.
     let on_machine = (memory.machine / 10 * 9).saturating_sub(memory.used);
-    let under_maxmemory = match memory.maxmemory {
-        None => u64::MAX,
-        // An evicting cache is always full, and would evict everything else for a huge filter.
-        Some(maxmemory) if evicts => (maxmemory / 2).saturating_sub(held),
-        // The filter will take up to a step more without asking.
-        Some(maxmemory) => maxmemory.saturating_sub(memory.used + STEP),
+    let Some(maxmemory) = memory.maxmemory else {
+        return on_machine;
     };
-    on_machine.min(under_maxmemory)
+    // The filter will take up to a step more without asking.
+    let free = maxmemory.saturating_sub(memory.used + STEP);
+    if !evicts {
+        return on_machine.min(free);
+    }
+    // An evicting cache is always full, and would evict everything else for a huge filter, and then
+    // the filter too. Under a `volatile` policy, other filters are unlikely to make room.
+    let kept = if memory.evicts_any_key {
+        held
+    } else {
+        all_held
+    };
+    let by_evicting = (maxmemory / 2).saturating_sub(kept);
+    let without_evicting = free.min((maxmemory / 4 * 3).saturating_sub(held));
+    on_machine.min(by_evicting.max(without_evicting))
 }
 
 #[cfg(test)]
@@ -82,6 +92,7 @@ mod tests {
         Memory {
             used,
             maxmemory,
+            evicts_any_key: true,
             machine,
         }
     }
@@ -89,21 +100,40 @@ mod tests {
     #[test]
     fn without_eviction_a_filter_stays_under_maxmemory() {
         let limit = Some(20 * MIB);
-        assert_eq!(available(memory(5 * MIB, limit), false, 0), 15 * MIB - STEP);
-        assert_eq!(available(memory(21 * MIB, limit), false, 0), 0);
+        assert_eq!(
+            available(memory(5 * MIB, limit), false, 0, 0),
+            15 * MIB - STEP
+        );
+        assert_eq!(available(memory(21 * MIB, limit), false, 0, 0), 0);
     }
 
     #[test]
     fn a_full_evicting_cache_gives_a_filter_up_to_half() {
         let full = memory(20 * MIB, Some(20 * MIB));
-        assert_eq!(available(full, true, 4 * MIB), 6 * MIB);
-        assert_eq!(available(full, true, 11 * MIB), 0);
+        assert_eq!(available(full, true, 4 * MIB, 15 * MIB), 6 * MIB);
+        assert_eq!(available(full, true, 11 * MIB, 11 * MIB), 0);
+    }
+
+    #[test]
+    fn an_evicting_cache_with_room_gives_a_filter_up_to_three_quarters() {
+        let roomy = memory(12 * MIB, Some(20 * MIB));
+        assert_eq!(available(roomy, true, 11 * MIB, 11 * MIB), 4 * MIB);
+    }
+
+    #[test]
+    fn filters_that_cannot_be_evicted_share_the_half() {
+        let mut full = memory(20 * MIB, Some(20 * MIB));
+        full.evicts_any_key = false;
+        assert_eq!(available(full, true, 0, 7 * MIB), 3 * MIB);
     }
 
     #[test]
     fn the_machine_is_the_limit_if_maxmemory_is_unset_or_larger() {
         for maxmemory in [None, Some(5000 * MIB)] {
-            assert_eq!(available(memory(100 * MIB, maxmemory), false, 0), 800 * MIB);
+            assert_eq!(
+                available(memory(100 * MIB, maxmemory), false, 0, 0),
+                800 * MIB
+            );
         }
     }
 }

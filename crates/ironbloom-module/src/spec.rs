@@ -34,7 +34,7 @@ pub enum Seed {
 }
 
 /// A [`Spec`] with the settings filled in.
-struct Figures {
+struct Resolved {
     capacity: u64,
     error: f64,
     grows: bool,
@@ -58,18 +58,18 @@ impl Spec {
 
     /// Makes the filter.
     pub fn build(&self, family: Family, ctx: &Context) -> Result<Value, Failure> {
-        let (figures, budget) = (self.figures(family), &mut Budget::new(Some(ctx), 0));
+        let (resolved, budget) = (self.resolved(family), &mut Budget::new(Some(ctx), 0));
         if ctx.flags().is_replayed() {
             settings::note_redisbloom_data();
         }
         let built = match self.layout_for(ctx) {
             Layout::Native => {
-                let plan = self.plan(family, &figures, self.seed()?);
+                let plan = self.plan(family, &resolved, self.seed()?);
                 plan.and_then(|plan| plan.build(budget)).map(Value::from)
             }
             Layout::RedisBloom => {
                 self.check_no_native_option(family)?;
-                match figures.build_redisbloom(family, budget) {
+                match resolved.build_redisbloom(family, budget) {
                     // The parser has checked the ranges, so the rate is too small to be halved.
                     Err(Error::Parameter(_)) => return Err("ERR could not create filter".into()),
                     built => built.map(Value::from),
@@ -79,7 +79,7 @@ impl Spec {
         built.map_err(|error| refusal::of_creation(ctx, error))
     }
 
-    fn figures(&self, family: Family) -> Figures {
+    fn resolved(&self, family: Family) -> Resolved {
         let settings = Settings::current();
         let (capacity, error, default_expansion) = family.pick(
             (
@@ -98,7 +98,7 @@ impl Spec {
         let expansion = self.expansion.unwrap_or(default_expansion);
         // RedisBloom reports a cuckoo filter's expansion rounded up, and clients expect that.
         let rounded = expansion.next_power_of_two() * expansion.min(1);
-        Figures {
+        Resolved {
             capacity: self.capacity.unwrap_or(capacity),
             error: self.error.unwrap_or(error),
             grows: expansion > 0 && !self.nonscaling,
@@ -118,13 +118,13 @@ impl Spec {
         }
     }
 
-    fn plan(&self, family: Family, figures: &Figures, seed: u64) -> ironbloom::Result<Plan> {
-        let &Figures {
+    fn plan(&self, family: Family, resolved: &Resolved, seed: u64) -> ironbloom::Result<Plan> {
+        let &Resolved {
             capacity,
             error,
             grows,
             labels,
-        } = figures;
+        } = resolved;
         let options = Options {
             seed,
             grows,
@@ -152,7 +152,7 @@ impl Spec {
     }
 }
 
-impl Figures {
+impl Resolved {
     fn build_redisbloom(
         &self,
         family: Family,

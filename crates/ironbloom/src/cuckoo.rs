@@ -98,9 +98,13 @@ impl Cuckoo {
     /// Forgets all items. The filter goes back to the size that it started at, if it has grown.
     pub fn clear(&mut self) -> Result<()> {
         let (shape, first) = (self.settings.shape, self.settings.cuckoo_size());
-        // A compacted filter stays small, so that clearing never needs more memory than it frees.
+        // The old table goes first, and a compacted filter stays small, so that clearing never needs
+        // more memory than it frees. Without its reserved room the filter is still right.
         let was_compacted = self.table.slots() < first.slots() << first.depth;
-        self.table = Table::new(shape, if was_compacted { Size::SMALLEST } else { first })?;
+        self.table = Table::new(shape, Size::SMALLEST)?;
+        if !was_compacted && let Ok(reserved) = Table::new(shape, first) {
+            self.table = reserved;
+        }
         self.deleted = 0;
         Ok(())
     }
@@ -134,7 +138,8 @@ impl Lookup for Cuckoo {
 
     #[inline(always)]
     fn contains_hash(&self, hash: ItemHash) -> bool {
-        self.table.contains(hash)
+        // An emptied table can still have ghosts.
+        self.table.contains(hash) & (self.table.len() > 0)
     }
 }
 
@@ -159,6 +164,6 @@ impl Remove for Cuckoo {
     }
 
     fn count_hash(&self, hash: ItemHash) -> u64 {
-        self.table.count(hash)
+        self.table.count(hash).min(self.len())
     }
 }

@@ -56,7 +56,7 @@ impl Settings {
     }
 
     pub(crate) fn capacity_now(&self, items: u64, room: u64) -> u64 {
-        match items > self.capacity {
+        match items > self.capacity && self.options.grows {
             true => room.max(items),
             false => self.capacity,
         }

@@ -169,7 +169,12 @@ impl Window {
         allowance: &mut dyn Allowance,
     ) -> Result<WindowViewMut<'_>> {
         self.advance(now, allowance)?;
-        Ok(WindowViewMut(self))
+        Ok(self.at_last_write())
+    }
+
+    /// The window for adding in the period of its last write, as a replica does.
+    pub fn at_last_write(&mut self) -> WindowViewMut<'_> {
+        WindowViewMut(self)
     }
 
     /// If `now` is in a later period than the last write, starts a generation for it and frees the

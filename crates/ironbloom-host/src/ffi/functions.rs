@@ -92,6 +92,7 @@ functions! {
         fn SetAbsExpire(*mut Key, i64) -> c_int;
         fn GetServerInfo(*mut Ctx, *const c_char) -> *mut ServerInfo;
         fn ServerInfoGetFieldUnsigned(*mut ServerInfo, *const c_char, *mut c_int) -> u64;
+        fn ServerInfoGetFieldC(*mut ServerInfo, *const c_char) -> *const c_char;
         fn FreeServerInfo(*mut Ctx, *mut ServerInfo);
         fn RegisterInfoFunc(*mut Ctx, InfoFn) -> c_int;
         fn InfoAddSection(*mut InfoCtx, *const c_char) -> c_int;

@@ -1,9 +1,9 @@
 //! Creating filters and adding to them: RESERVE, ADD, ADDNX, MADD, INSERT, INSERTNX and BULKADD.
 
-use std::time::UNIX_EPOCH;
+use std::cell::Cell;
 
 use ironbloom::{Filter, redisbloom};
-use ironbloom_host::{Arg, Call, Context, WriteKey};
+use ironbloom_host::{Call, Context};
 
 use super::batch::{self, Adding, Batch};
 use super::packed::Packed;
@@ -11,10 +11,11 @@ use super::{Outcome, check_bulk_write, window};
 use crate::family::{Family, Layout};
 use crate::limits::Budget;
 use crate::parse::{self, lax};
+use crate::replicate::{self, Decision};
 use crate::settings::Settings;
 use crate::spec::Spec;
 use crate::value::{Contents, Value, types};
-use crate::{refusal, replicate, totals};
+use crate::{refusal, totals};
 
 /// What an add does with an item that seems present.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,124 +47,148 @@ pub fn reserve(call: &mut Call, family: Family) -> Outcome {
     if key.get(types(family))?.is_some() {
         return Err(refusal::EXISTS.into());
     }
-    create(call.ctx, name, &mut key, spec.build(family, call.ctx)?);
+    let value = spec.build(family, call.ctx)?;
+    replicate::creation(call.ctx, name, &value);
+    value.store(&mut key);
     drop(key);
     call.keys.announce(name, call.name);
     call.reply.ok();
     Ok(())
 }
 
-fn create(ctx: &Context, name: &Arg, key: &mut WriteKey, value: Value) {
-    replicate::creation(ctx, name, &value);
-    value.store(key);
-}
-
 pub fn one(call: &mut Call, mode: Mode) -> Outcome {
-    let item = &call.args[1];
-    add(call, mode, Some(&Spec::default()), batch::One::new(item))
+    let batch = batch::One::new(&call.args[1]);
+    add(call, mode, Some(&Spec::default()), None, batch)
 }
 
 pub fn many(call: &mut Call) -> Outcome {
-    let items = &call.args[1..];
-    add(
-        call,
-        Mode::Bloom,
-        Some(&Spec::default()),
-        batch::Many::new(items, false),
-    )
+    let batch = batch::Many::new(&call.args[1..], false);
+    add(call, Mode::Bloom, Some(&Spec::default()), None, batch)
 }
 
 pub fn insert(call: &mut Call, mode: Mode) -> Outcome {
+    let (given, args) = parse::decision(call.args)?;
     let request = match call.ctx.flags().is_replayed() {
-        true => lax::insert(mode.family(), call.args)?,
-        false => parse::insert(mode.family(), call.args)?,
+        true => lax::insert(mode.family(), args)?,
+        false => parse::insert(mode.family(), args)?,
     };
     let has_options = call.args.len() > 2 + request.items.len();
-    add(
-        call,
-        mode,
-        request.spec.as_ref(),
-        batch::Many::new(request.items, has_options),
-    )
+    let batch = batch::Many::new(request.items, has_options);
+    add(call, mode, request.spec.as_ref(), given, batch)
 }
 
 pub fn bulk(call: &mut Call, mode: Mode) -> Outcome {
-    let (request, spec) = (parse::bulk(call.args)?, Spec::default());
-    if let Err(too_many) = check_bulk_write(Layout::RedisBloom, request.items) {
+    let (given, args) = parse::decision(call.args)?;
+    let (request, spec) = (parse::bulk(args)?, Spec::default());
+    if given.is_none()
+        && let Err(too_many) = check_bulk_write(Layout::RedisBloom, request.items)
+    {
         let key = call.keys.read(&call.args[0]);
         let value = key.get(types(mode.family()))?;
         if value.map_or(Ok(spec.layout()), Value::layout)? == Layout::RedisBloom {
             return Err(too_many);
         }
     }
-    add(
-        call,
-        mode,
-        request.creates.then_some(&spec),
-        Packed::new(request.items)?,
-    )
+    let batch = Packed::new(request.items, &args[1..])?;
+    add(call, mode, request.creates.then_some(&spec), given, batch)
 }
 
-/// The path of every add. `spec` is the filter to create if the key is missing.
+/// The path of every add. `spec` is the filter to create if the key is missing, and `given` is what
+/// a primary settled when it ran the command.
 #[inline(always)]
-fn add(call: &mut Call, mode: Mode, spec: Option<&Spec>, mut batch: impl Batch) -> Outcome {
-    let (ctx, args, reply, family) = (call.ctx, call.args, call.reply, mode.family());
+fn add(
+    call: &mut Call,
+    mode: Mode,
+    spec: Option<&Spec>,
+    given: Option<Decision>,
+    mut batch: impl Batch,
+) -> Outcome {
+    let (ctx, name, family) = (call.ctx, &call.args[0], mode.family());
     let adding = &Adding {
         ctx,
-        args,
-        reply,
+        key: name,
+        reply: call.reply,
         mode,
+        decision: Cell::new(None),
     };
-    let mut key = call.keys.write(&args[0]);
+    let items = batch.len();
+    let count_refused = |_: &_| totals::ADDS_REFUSED.add(items);
+    let mut key = call.keys.write(name);
     let (value, created) = match key.get_mut(types(family))? {
         Some(value) => (value, false),
         None => {
-            create(ctx, &args[0], &mut key, implicit_filter(ctx, family, spec)?);
-            (
-                key.get_mut(types(family))?.expect("it was just stored"),
-                true,
-            )
+            let spec = creatable(ctx, spec)?;
+            let value = implicit_filter(adding, spec, given).inspect_err(count_refused)?;
+            value.store(&mut key);
+            let stored = key.get_mut(types(family))?;
+            (stored.expect("it was just stored"), true)
         }
     };
-    let layout = value.layout()?;
-    let changed = fill(adding, value, &mut batch);
+    let layout = value.layout().inspect_err(count_refused)?;
+    let changed = fill(adding, value, given, &mut batch).inspect_err(count_refused);
     drop(key);
+    let finished = changed.clone().and_then(|_| batch.finish(adding, layout));
+    if let Some(unsent) = adding.decision.take() {
+        unsent.send_alone(ctx, name);
+    }
     if created {
         call.keys
-            .announce(&args[0], family.pick(c"bf.reserve", c"cf.reserve"));
+            .announce(name, family.pick(c"bf.reserve", c"cf.reserve"));
     }
-    let changed = changed.inspect_err(|_| totals::ADDS_REFUSED.add(batch.len()))?;
-    let finished = batch.finish(adding, layout);
-    if changed {
-        call.keys
-            .announce(&args[0], family.pick(c"bf.add", c"cf.add"));
+    if changed? {
+        call.keys.announce(name, family.pick(c"bf.add", c"cf.add"));
     }
     finished
 }
 
-#[cold]
-fn implicit_filter(ctx: &Context, family: Family, spec: Option<&Spec>) -> Outcome<Value> {
+fn creatable<'a>(ctx: &Context, spec: Option<&'a Spec>) -> Outcome<&'a Spec> {
     let allowed = Settings::current().auto_create || ctx.flags().is_replayed();
-    let spec = spec.filter(|_| allowed).ok_or(refusal::NOT_FOUND)?;
-    spec.build(family, ctx)
+    Ok(spec.filter(|_| allowed).ok_or(refusal::NOT_FOUND)?)
+}
+
+/// Makes the filter for an add to a missing key, and sees to its replication.
+#[cold]
+fn implicit_filter(adding: &Adding, spec: &Spec, given: Option<Decision>) -> Outcome<Value> {
+    let (ctx, family) = (adding.ctx, adding.mode.family());
+    let value = match given {
+        Some(Decision::Create(plan)) => {
+            let built = Value::planned(family, plan, &mut Budget::new(Some(ctx), 0));
+            built.map_err(|error| refusal::of_creation(ctx, error))?
+        }
+        _ => spec.build(family, ctx)?,
+    };
+    match &value.contents {
+        Contents::Native(filter) => adding.decision.set(Some(Decision::Create(filter.plan()))),
+        _ => replicate::creation(ctx, adding.key, &value),
+    }
+    Ok(value)
 }
 
 /// Runs the batch, and says whether the filter changed. After an error nothing has.
 #[inline(always)]
-fn fill(adding: &Adding, value: &mut Value, batch: &mut impl Batch) -> Outcome<bool> {
+fn fill(
+    adding: &Adding,
+    value: &mut Value,
+    given: Option<Decision>,
+    batch: &mut impl Batch,
+) -> Outcome<bool> {
     let budget = &mut Budget::new(Some(adding.ctx), value.bytes());
     Ok(match &mut value.contents {
         Contents::Native(Filter::Bloom(filter)) => batch.run(adding, filter, budget),
         Contents::Native(Filter::Cuckoo(filter)) => batch.run_cuckoo(adding, filter, budget),
         Contents::Native(Filter::Window(filter)) => {
-            let rotated = window::catch_up(adding.ctx, &adding.args[0], filter, budget)?;
+            let rotation = window::catch_up(adding.ctx, filter, given, budget)?;
+            let rotated = rotation.is_some();
             if rotated {
                 value.stamp = None;
+                // Only if a period ended between creating the window and adding to it.
+                if let Some(creation) = adding.decision.replace(rotation) {
+                    creation.send_alone(adding.ctx, adding.key);
+                }
             }
             // An add renews an item that seems present, so its answer does not tell of a change.
             let before = filter.len();
-            let view = filter.at_mut(UNIX_EPOCH, budget);
-            batch.run(adding, &mut view.expect("time does not go back"), budget);
+            batch.run(adding, &mut filter.at_last_write(), budget);
             rotated || filter.len() != before
         }
         Contents::RedisBloom(redisbloom::Filter::Bloom(filter)) => {

@@ -1,5 +1,8 @@
 //! The items of an add, one or an argument each: how they are answered and replicated.
 
+use std::cell::Cell;
+use std::ffi::CStr;
+
 use ironbloom::{Allowance, Error, Insert};
 use ironbloom_host::{Arg, Context, Reply, Word};
 
@@ -7,14 +10,17 @@ use super::Outcome;
 use super::add::Mode;
 use super::steered::Steered;
 use crate::family::Layout;
-use crate::{refusal, replicate, totals};
+use crate::replicate::{self, Decision};
+use crate::{refusal, totals};
 
 /// The add command that is running.
 pub struct Adding<'a> {
     pub ctx: &'a Context,
-    pub args: &'a [Arg],
+    pub key: &'a Arg,
     pub reply: &'a Reply,
     pub mode: Mode,
+    /// What this command has settled and not yet replicated.
+    pub decision: Cell<Option<Decision>>,
 }
 
 impl Adding<'_> {
@@ -27,9 +33,28 @@ impl Adding<'_> {
         (!self.ctx.flags().is_replayed()).then_some(text)
     }
 
-    pub fn replicate<'a>(&'a self, items: impl Iterator<Item = Word<'a>>) {
-        let (family, only_new) = (self.mode.family(), self.mode == Mode::OnlyNew);
-        replicate::adds(self.ctx, &self.args[0], family, only_new, items);
+    /// Whether the command as it came says all that a replica needs.
+    #[inline(always)]
+    pub fn is_self_contained(&self) -> bool {
+        self.decision.get().is_none()
+    }
+
+    /// Replicates a command with these words after the key.
+    pub fn replicate<'a>(&'a self, command: &CStr, words: impl Iterator<Item = Word<'a>>) {
+        replicate::add(self.ctx, command, self.key, self.decision.take(), words);
+    }
+
+    /// Replicates items with no option that a replica could judge differently.
+    pub fn replicate_items<'a>(&'a self, items: impl Iterator<Item = Word<'a>>) {
+        let mut items = items.peekable();
+        let command = match self.mode {
+            Mode::Bloom => c"BF.INSERT",
+            Mode::Copies => c"CF.INSERT",
+            Mode::OnlyNew => c"CF.INSERTNX",
+        };
+        if items.peek().is_some() {
+            self.replicate(command, [Word::Bytes(b"ITEMS")].into_iter().chain(items));
+        }
     }
 }
 
@@ -98,7 +123,10 @@ impl Batch for One<'_> {
         match self.answer {
             Ok(_) => {
                 totals::ADDS.add(1);
-                adding.ctx.replicate_verbatim();
+                match adding.is_self_contained() {
+                    true => adding.ctx.replicate_verbatim(),
+                    false => adding.replicate_items([Word::Arg(self.item)].into_iter()),
+                }
             }
             Err(error) => adding.refuse(error).map_or(Ok(()), Err)?,
         }
@@ -169,13 +197,13 @@ impl Batch for Many<'_> {
 
     fn finish(self, adding: &Adding, _: Layout) -> Outcome {
         totals::ADDS.add(self.items.len() - self.refused.len());
-        if self.refused.is_empty() && !self.has_options {
+        if self.refused.is_empty() && !self.has_options && adding.is_self_contained() {
             adding.ctx.replicate_verbatim();
         } else {
             let mut refused = self.refused.into_iter().peekable();
             let accepted = self.items.iter().enumerate();
             let accepted = accepted.filter(|(index, _)| refused.next_if_eq(index).is_none());
-            adding.replicate(accepted.map(|(_, item)| Word::Arg(item)));
+            adding.replicate_items(accepted.map(|(_, item)| Word::Arg(item)));
         }
         Ok(())
     }

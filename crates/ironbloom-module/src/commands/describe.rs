@@ -9,7 +9,7 @@ use super::check::or_empty;
 use crate::family::Family;
 use crate::parse::Token;
 use crate::refusal;
-use crate::value::{Figures, types};
+use crate::value::{Figures, Value, types};
 
 fn figures<R>(call: &Call, family: Family, with: impl FnOnce(&Figures) -> R) -> Outcome<R> {
     let key = call.keys.read(&call.args[0]);
@@ -32,8 +32,7 @@ fn reply_figure(reply: &Reply, figure: Option<u64>) {
 pub fn card(call: &mut Call) -> Outcome {
     let key = call.keys.read(&call.args[0]);
     let value = or_empty(key.get(types(Family::Bloom))?)?;
-    let figures = value.map(Figures::of).transpose()?;
-    call.reply.count(figures.map_or(0, |figures| figures.items));
+    call.reply.count(value.map_or(Ok(0), Value::items)?);
     Ok(())
 }
 

@@ -2,19 +2,20 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ironbloom::redisbloom::{self, ChunkError};
 use ironbloom::{Error, format};
 use ironbloom_host::{Call, Context, Failure};
 
 use super::Outcome;
+use super::readers::Reader;
 use crate::family::Family;
 use crate::limits::Budget;
 use crate::value::{ChunkRefusal, Contents, Load, Value, types};
 use crate::{refusal, settings, spec};
 
 const INVALID_POSITION: &str = "Invalid position";
+const BROKEN_DUMP: &str = "ERR the filter was changed or replaced in a way that this dump would miss; start the dump again from 0";
 const BAD_DATA: &str = "ERR received bad data";
 const BAD_CUCKOO_CHUNK: &str = "Couldn't load chunk!";
 
@@ -29,28 +30,43 @@ pub fn scan(call: &mut Call, family: Family) -> Outcome {
         let cursor = cursor
             .ok_or("Second argument must be numeric")?
             .cast_unsigned();
-        let chunk = next_chunk(call.ctx, value, cursor)?;
+        let reader = |cursor| Reader::new(call.ctx.client_id(), call.args[0].bytes(), cursor);
+        let given = reader(cursor).take_ticket();
+        value.layout()?;
+        if given.is_some() && given != ticket(value, cursor) {
+            return Err(BROKEN_DUMP.into());
+        }
+        let chunk = next_chunk(value, cursor)?;
+        let next = chunk.as_ref().map_or(0, |(next, _)| *next);
         reply.array(2);
-        reply.count(chunk.as_ref().map_or(0, |(next, _)| *next));
+        reply.count(next);
         match (chunk, family) {
             (Some((_, data)), _) => reply.bytes(data),
             (None, Family::Bloom) => reply.bytes(""),
             (None, Family::Cuckoo) => reply.null(),
         }
+        if let Some(ticket) = ticket(value, next) {
+            reader(next).give(ticket);
+        }
         Ok(())
     })?
 }
 
+/// What stays the same for as long as a dump can go on from `cursor`.
+fn ticket(value: &Value, cursor: u64) -> Option<u32> {
+    match &value.contents {
+        Contents::RedisBloom(filter) => filter.ticket(cursor),
+        _ => value.stamp.map(NonZeroU32::get).filter(|_| cursor != 0),
+    }
+}
+
 /// The data at `cursor` and the cursor after it, or None at the end.
-fn next_chunk<'a>(
-    ctx: &Context,
-    value: &'a mut Value,
-    cursor: u64,
-) -> Outcome<Option<(u64, Cow<'a, [u8]>)>> {
+fn next_chunk(value: &mut Value, cursor: u64) -> Outcome<Option<(u64, Cow<'_, [u8]>)>> {
     let chunk = match (&mut value.contents, value.stamp) {
         (Contents::Loading(_), _) => return Err(refusal::HALF_LOADED.into()),
         (Contents::RedisBloom(filter), _) => {
-            if skips_header(ctx, cursor) && !filter.was_dumped() {
+            // RedisBloom lets a client start at the first chunk.
+            if cursor == 1 && !filter.was_dumped() {
                 _ = filter.dump(0);
             }
             filter.dump(cursor)
@@ -69,18 +85,6 @@ fn next_chunk<'a>(
         )),
     };
     chunk.map_err(|error| format!("ERR {error}").into())
-}
-
-/// Whether a client starts at the first chunk, which RedisBloom allows. For one that did ask for a
-/// header, a filter that has never been dumped must be a replacement, and fails the dump.
-fn skips_header(ctx: &Context, cursor: u64) -> bool {
-    static ASKED_FOR_HEADER: [AtomicU64; 256] = [const { AtomicU64::new(0) }; _];
-    let client = ctx.client_id();
-    let latest = &ASKED_FOR_HEADER[client as usize % ASKED_FOR_HEADER.len()];
-    if cursor == 0 {
-        latest.store(client, Relaxed);
-    }
-    cursor == 1 && latest.load(Relaxed) != client
 }
 
 pub fn load(call: &mut Call, family: Family) -> Outcome {
@@ -142,9 +146,14 @@ fn take_chunk(
     let (family, budget) = (value.family(), &mut Budget::new(Some(ctx), value.bytes()));
     let taken = match &mut value.contents {
         Contents::Loading(load) => load.push(cursor, data, budget),
+        Contents::Native(_) if format::is_native(data) => {
+            return Err(format!("{BAD_DATA}: the key holds a whole filter already").into());
+        }
         Contents::Native(_) => return Err(family.pick(BAD_DATA, BAD_CUCKOO_CHUNK).into()),
         // An empty filter is whole from its header on, and may have taken adds before its chunks came.
-        Contents::RedisBloom(filter) if would_erase(filter, data) && !ctx.flags().is_replayed() => {
+        Contents::RedisBloom(filter)
+            if filter.would_lose_items(cursor, data) && !ctx.flags().is_replayed() =>
+        {
             return Err(
                 format!("{BAD_DATA}: the chunk would erase items of a whole filter").into(),
             );
@@ -155,10 +164,6 @@ fn take_chunk(
         }
     };
     taken.map_err(|refusal| chunk_failure(ctx, family, refusal))
-}
-
-fn would_erase(filter: &redisbloom::Filter, data: &[u8]) -> bool {
-    filter.items() > 0 && !data.is_empty() && data.iter().all(|&byte| byte == 0)
 }
 
 fn chunk_failure(ctx: &Context, family: Family, refusal: ChunkRefusal) -> Failure {

@@ -7,6 +7,7 @@ pub mod delete;
 pub mod describe;
 pub mod dump;
 mod packed;
+mod readers;
 mod steered;
 pub mod whole;
 pub mod window;

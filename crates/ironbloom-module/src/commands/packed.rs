@@ -3,19 +3,21 @@
 use std::cell::Cell;
 
 use ironbloom::{Allowance, Error, Insert};
-use ironbloom_host::Word;
+use ironbloom_host::{Arg, Word};
 
 use super::batch::{Adding, Batch};
 use super::steered::Steered;
 use super::{Digits, Outcome};
 use crate::family::Layout;
-use crate::parse::Blob;
+use crate::parse::{self, Blob};
 use crate::{refusal, totals};
 
 /// Stops at the first refusal, since its reply has no place for one and a client must know where
 /// to go on from.
 pub struct Packed<'a> {
     items: Blob<'a>,
+    /// The words that gave the items, from the first option to the blob.
+    words: &'a [Arg],
     digits: Digits,
     /// The index of the first refused item, and why.
     refusal: Option<(usize, Error)>,
@@ -37,10 +39,11 @@ impl<'a> Iterator for Until<'a> {
 }
 
 impl<'a> Packed<'a> {
-    pub fn new(items: Blob<'a>) -> Outcome<Self> {
+    pub fn new(items: Blob<'a>, words: &'a [Arg]) -> Outcome<Self> {
         let digits = Digits::for_items(items)?;
         Ok(Self {
             items,
+            words,
             digits,
             refusal: None,
         })
@@ -100,21 +103,22 @@ impl Batch for Packed<'_> {
         let done = self.refusal.map_or(all, |(index, _)| index);
         totals::ADDS.add(done);
         totals::ADDS_REFUSED.add(all - done);
-        let accepted_from = |start| {
-            let answered = self.items.zip(&self.digits.0).skip(start);
-            let accepted = answered.filter(|&(_, &digit)| digit != REFUSED);
-            accepted.map(|(item, _)| Word::Bytes(item))
-        };
+        let answered = self.items.zip(&self.digits.0);
+        let accepted = answered
+            .filter(|&(_, &digit)| digit != REFUSED)
+            .map(|(item, _)| item);
+        let command = family.pick(c"BF.BULKADD", c"CF.BULKADD");
         match layout {
-            Layout::RedisBloom => adding.replicate(accepted_from(0)),
-            Layout::Native if done == all => adding.ctx.replicate_verbatim(),
+            Layout::RedisBloom => adding.replicate_items(accepted.map(Word::Bytes)),
+            Layout::Native if done == all && adding.is_self_contained() => {
+                adding.ctx.replicate_verbatim();
+            }
+            Layout::Native if done == all => {
+                adding.replicate(command, self.words.iter().map(Word::Arg));
+            }
             Layout::Native => {
-                let before_blob = adding.args[..adding.args.len() - 1].iter().map(Word::Arg);
-                let words = before_blob.chain([Word::Bytes(self.items.first(done))]);
-                adding
-                    .ctx
-                    .replicate(family.pick(c"BF.BULKADD", c"CF.BULKADD"), words);
-                adding.replicate(accepted_from(done));
+                let blob = parse::prefixed(accepted);
+                adding.replicate(command, [b"PREFIXED", &*blob].map(Word::Bytes).into_iter());
             }
         }
         if let Some((_, error)) = self.refusal {

@@ -3,55 +3,55 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ironbloom::{Allowance, Filter, Window};
-use ironbloom_host::{Arg, Call, Context};
+use ironbloom_host::{Call, Context};
 
 use super::Outcome;
 use crate::family::Family;
 use crate::limits::Budget;
+use crate::replicate::Decision;
 use crate::value::{Contents, types};
-use crate::{refusal, replicate};
+use crate::{parse, refusal};
 
 fn now_millis() -> i64 {
     let now = SystemTime::now().duration_since(UNIX_EPOCH);
     now.unwrap_or_default().as_millis() as i64
 }
 
-/// Brings a window to the present before an add, and says whether it changed. If it cannot, the add
-/// must fail: in an older generation the item would be forgotten early.
+/// Brings a window to the present, or to the time that a primary has `given`, and returns the
+/// rotation to replicate if there was one. If it cannot, an add must fail: in an older generation
+/// its item would be forgotten early.
+///
+/// A tool that replays a stream may give a time as a client, but no client can move a window past
+/// the present, which would make it forget early, or hold it back.
 pub fn catch_up(
     ctx: &Context,
-    key: &Arg,
     window: &mut Window,
+    given: Option<Decision>,
     budget: &mut dyn Allowance,
-) -> Outcome<bool> {
-    match ctx.flags().is_replayed() {
-        true => Ok(false),
-        false => advance(ctx, key, window, now_millis(), budget),
+) -> Outcome<Option<Decision>> {
+    match (ctx.flags().is_replayed(), given) {
+        (true, Some(Decision::Rotate(time))) => advance(ctx, window, time, budget),
+        (true, _) => Ok(None),
+        (false, _) => advance(ctx, window, now_millis(), budget),
     }
 }
 
 fn advance(
     ctx: &Context,
-    key: &Arg,
     window: &mut Window,
     unix_millis: i64,
     budget: &mut dyn Allowance,
-) -> Outcome<bool> {
+) -> Outcome<Option<Decision>> {
     let time = UNIX_EPOCH + Duration::from_millis(unix_millis.unsigned_abs());
     let advanced = window.advance(time, budget);
     let changed = advanced.map_err(|error| refusal::of_add(ctx, Family::Bloom, error))?;
-    if changed {
-        replicate::rotation(ctx, key, unix_millis);
-    }
-    Ok(changed)
+    Ok(changed.then_some(Decision::Rotate(unix_millis)))
 }
 
-/// BF.ROTATE. A tool that replays a stream may send it as a client, but no client can move a window
-/// past the present, which would make it forget early.
+/// BF.ROTATE, which carries the rotation of an add that took no item.
 pub fn rotate(call: &mut Call) -> Outcome {
     let (ctx, name) = (call.ctx, &call.args[0]);
-    let time = call.args[1].integer().filter(|&time| time >= 0);
-    let mut time = time.ok_or("ERR the time must be in Unix milliseconds")?;
+    let mut time = parse::unix_millis(&call.args[1])?;
     if !ctx.flags().is_replayed() {
         time = time.min(now_millis());
     }
@@ -64,7 +64,8 @@ pub fn rotate(call: &mut Call) -> Outcome {
     let Contents::Native(Filter::Window(window)) = &mut value.contents else {
         return Err("ERR the filter is not a sliding window".into());
     };
-    if advance(ctx, name, window, time, budget)? {
+    if let Some(rotation) = advance(ctx, window, time, budget)? {
+        rotation.send_alone(ctx, name);
         value.stamp = None;
         drop(key);
         call.keys.announce(name, call.name);

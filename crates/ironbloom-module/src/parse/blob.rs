@@ -67,6 +67,7 @@ pub fn bulk(args: &[impl Token]) -> Result<Bulk<'_>, Failure> {
         _ => return Err(Failure::Arity),
     };
     let items = Blob::new(packing, blob.as_ref())?;
+    items.check_plain_lines()?;
     Ok(Bulk { creates, items })
 }
 
@@ -106,11 +107,20 @@ impl<'a> Blob<'a> {
         })
     }
 
-    /// A blob of the same packing that holds the first `count` items.
-    pub fn first(self, count: usize) -> &'a [u8] {
-        let mut after = self;
-        after.by_ref().take(count).for_each(drop);
-        &self.bytes[self.start..after.start.min(self.bytes.len())]
+    /// Refuses lines as Windows saves them. Their items would each have a stray byte, and then be
+    /// absent for every other client.
+    fn check_plain_lines(self) -> Result<(), Failure> {
+        let stray = match self.packing {
+            Packing::Lines if self.bytes.starts_with(b"\xef\xbb\xbf") => "a byte-order mark",
+            Packing::Lines if memchr::memmem::find(self.bytes, b"\r\n").is_some() => {
+                "CRLF line ends"
+            }
+            _ => return Ok(()),
+        };
+        Err(
+            format!("ERR the blob has {stray}; convert it, or use PREFIXED to keep those bytes")
+                .into(),
+        )
     }
 
     #[inline(always)]
@@ -142,6 +152,16 @@ fn last_line_ends(rest: &[u8]) -> u64 {
     let mut stretch = [b'\n'; SCAN_BYTES];
     stretch[..rest.len()].copy_from_slice(rest);
     line_ends(&stretch)
+}
+
+/// Packs items as `PREFIXED`.
+pub fn prefixed<'a>(items: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut blob = Vec::new();
+    for item in items {
+        blob.extend((item.len() as u32).to_le_bytes());
+        blob.extend(item);
+    }
+    blob
 }
 
 #[inline(always)]

@@ -8,14 +8,16 @@ mod reserve;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use ironbloom::Plan;
 use ironbloom::redisbloom::MAX_EXPANSION;
 use ironbloom_host::{Arg, Failure};
 
-pub use self::blob::{Blob, bulk};
+pub use self::blob::{Blob, bulk, prefixed};
 pub use self::insert::{Insert, insert};
 pub use self::reserve::reserve;
 use crate::family::{Family, Layout};
 use crate::refusal::quoted;
+use crate::replicate::Decision;
 use crate::spec::{Seed, Spec};
 
 /// A word of a command. Numbers are read by the server, so that they mean what they do elsewhere.
@@ -98,6 +100,26 @@ impl Addition {
         }
         Ok(())
     }
+}
+
+/// Takes the [`Decision`] off a replicated add, where it follows the key. The parsers skip the first
+/// of the other words, as they do a key.
+#[inline]
+pub fn decision<T: Token>(args: &[T]) -> Result<(Option<Decision>, &[T]), Failure> {
+    let decision = match args {
+        [_key, word, plan, _, ..] if word.is("PLAN") => {
+            let plan = Plan::from_bytes(plan.as_ref());
+            Decision::Create(plan.map_err(|error| format!("ERR bad PLAN: {error}"))?)
+        }
+        [_key, word, time, _, ..] if word.is("TIME") => Decision::Rotate(unix_millis(time)?),
+        _ => return Ok((None, args)),
+    };
+    Ok((Some(decision), &args[2..]))
+}
+
+pub fn unix_millis(time: &impl Token) -> Result<i64, Failure> {
+    let time = time.integer().filter(|&time| time >= 0);
+    Ok(time.ok_or("ERR the time must be in Unix milliseconds")?)
 }
 
 #[cfg(test)]

@@ -28,7 +28,9 @@ fn bloom<T: Token>(error: &T, capacity: &T, options: &[T]) -> Result<Spec, Failu
     let additions = options
         .iter()
         .filter_map(|word| Addition::named(Family::Bloom, word));
-    if options.len() > 3 + 2 * additions.count() {
+    let has_values = options.iter().any(|word| word.real().is_some());
+    let is_too_long = options.len() > 3 + 2 * additions.count();
+    if is_too_long && !has_values {
         return Err(Failure::Arity);
     }
     let error = error_rate(error.real().ok_or("ERR bad error rate")?);
@@ -53,6 +55,10 @@ fn bloom<T: Token>(error: &T, capacity: &T, options: &[T]) -> Result<Spec, Failu
             addition.apply(words.next().ok_or(Failure::Arity)?, &mut spec)?;
         }
     }
+    // This comes late, so that a mistyped option is named.
+    if is_too_long {
+        return Err(Failure::Arity);
+    }
     if let Some(factor) = factor {
         if spec.nonscaling && factor != 0 {
             return Err("Nonscaling filters cannot expand".into());
@@ -68,8 +74,15 @@ fn bloom<T: Token>(error: &T, capacity: &T, options: &[T]) -> Result<Spec, Failu
 
 fn cuckoo<T: Token>(capacity: &T, options: &[T]) -> Result<Spec, Failure> {
     const TUNING: [&str; 3] = ["MAXITERATIONS", "BUCKETSIZE", "EXPANSION"];
-    let (pairs, []) = options.as_chunks::<2>() else {
-        return Err(Failure::Arity);
+    let is_known = |word: &T| {
+        Addition::named(Family::Cuckoo, word).is_some() || TUNING.iter().any(|name| word.is(name))
+    };
+    let pairs = match options.as_chunks::<2>() {
+        (pairs, []) => pairs,
+        _ => {
+            let mistyped = options.iter().step_by(2).find(|word| !is_known(word));
+            return Err(mistyped.map_or(Failure::Arity, unknown));
+        }
     };
     let capacity = capacity.integer().ok_or("Bad capacity")?;
     let mut spec = Spec {
@@ -81,7 +94,7 @@ fn cuckoo<T: Token>(capacity: &T, options: &[T]) -> Result<Spec, Failure> {
     for [word, value] in pairs {
         match Addition::named(Family::Cuckoo, word) {
             Some(addition) => addition.apply(value, &mut spec)?,
-            None if TUNING.iter().any(|name| word.is(name)) => {}
+            None if is_known(word) => {}
             None => return Err(unknown(word)),
         }
     }

@@ -190,8 +190,8 @@ fn unpack<'a>(args: &'a [&'a str]) -> Vec<&'a str> {
 #[test]
 fn a_blob_is_split_as_its_packing_says() {
     assert_eq!(
-        unpack(&["k", "LINES", "a\n\nb\r\nc"]),
-        ["a", "", "b\r", "c"]
+        unpack(&["k", "LINES", "a\n\n\rb\nc"]),
+        ["a", "", "\rb", "c"]
     );
     assert_eq!(unpack(&["k", "lines", "a\n"]), ["a"]);
     assert_eq!(unpack(&["k", "LINES", "\n"]), [""]);
@@ -216,15 +216,6 @@ fn lines_of_any_length_are_split_wherever_they_end() {
         }
         assert_eq!(unpack(&["k", "LINES", &lines.join("\n")]), lines);
     }
-}
-
-#[test]
-fn the_start_of_a_blob_keeps_a_last_item_that_is_empty() {
-    let items = bulk(&["k", "LINES", "a\n\nb"]).unwrap().items;
-    assert_eq!(
-        [0, 2, 3].map(|count| items.first(count)),
-        [&b""[..], b"a\n\n", b"a\n\nb"]
-    );
 }
 
 #[test]

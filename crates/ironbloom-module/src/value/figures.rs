@@ -22,6 +22,8 @@ pub struct Figures<'a> {
     pub grows: bool,
     pub expansion: u64,
     pub error_promised: f64,
+    /// The share of strangers that a native filter accepts now.
+    native_error: f64,
     pub window: Option<Duration>,
     pub buckets: u64,
     pub bucket_size: u64,
@@ -47,6 +49,17 @@ fn stats_now(filter: &Filter) -> Stats {
     }
 }
 
+impl Value {
+    /// The `items` of its [`Figures`], without the cost of the others.
+    pub fn items(&self) -> Result<u64, Failure> {
+        Ok(match &self.contents {
+            Contents::Native(Filter::Bloom(bloom)) => bloom.len(),
+            Contents::Native(Filter::Window(window)) => window.at(SystemTime::now()).len(),
+            _ => Figures::of(self)?.items,
+        })
+    }
+}
+
 impl<'a> Figures<'a> {
     pub fn of(value: &'a Value) -> Result<Self, Failure> {
         let mut figures = Self {
@@ -60,6 +73,7 @@ impl<'a> Figures<'a> {
             grows: false,
             expansion: 0,
             error_promised: 0.0,
+            native_error: 0.0,
             window: None,
             buckets: 0,
             bucket_size: 0,
@@ -79,7 +93,7 @@ impl<'a> Figures<'a> {
         let labels = stats.options.labels;
         (self.items, self.capacity) = (stats.items, stats.capacity_now);
         (self.grows, self.expansion) = (stats.options.grows, labels.expansion.into());
-        self.error_promised = stats.error_promised;
+        (self.error_promised, self.native_error) = (stats.error_promised, stats.error_now);
         // Monitors watch this figure to learn that a filter has passed its capacity.
         self.filters = 1 + u64::from(stats.capacity_now > stats.capacity);
         match filter {
@@ -115,7 +129,7 @@ impl<'a> Figures<'a> {
     /// The share of strangers that the filter accepts now.
     pub fn error_now(&self) -> f64 {
         match self.contents {
-            Contents::Native(filter) => stats_now(filter).error_now,
+            Contents::Native(_) => self.native_error,
             Contents::RedisBloom(filter) => filter.error_now(),
             Contents::Loading(_) => 1.0,
         }

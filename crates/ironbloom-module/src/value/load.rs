@@ -32,6 +32,28 @@ impl fmt::Display for ChunkRefusal {
     }
 }
 
+fn check_family(family: Family, kind: ironbloom::Kind) -> ironbloom::Result<()> {
+    match Family::from(kind) == family {
+        true => Ok(()),
+        false => Err(Error::Parameter(family.pick(
+            "this is the dump of a cuckoo filter",
+            "this is the dump of a Bloom filter",
+        ))),
+    }
+}
+
+impl Value {
+    /// The empty filter of a plan that came from outside.
+    pub fn planned(
+        family: Family,
+        plan: Plan,
+        budget: &mut dyn Allowance,
+    ) -> ironbloom::Result<Self> {
+        check_family(family, plan.kind())?;
+        plan.build(budget).map(Self::from)
+    }
+}
+
 impl Load {
     /// The value that a header makes. It is a whole filter if the header describes an empty one,
     /// which is how creations are replicated.
@@ -40,20 +62,11 @@ impl Load {
         header: &[u8],
         budget: &mut dyn Allowance,
     ) -> ironbloom::Result<Value> {
-        let check_family = |kind: ironbloom::Kind| match Family::from(kind) == family {
-            true => Ok(()),
-            false => Err(Error::Parameter(family.pick(
-                "this is the dump of a cuckoo filter",
-                "this is the dump of a Bloom filter",
-            ))),
-        };
         let loader = if Plan::is_plan(header) {
-            let plan = Plan::from_bytes(header)?;
-            check_family(plan.kind())?;
-            return plan.build(budget).map(Value::from);
+            return Value::planned(family, Plan::from_bytes(header)?, budget);
         } else if format::is_native(header) {
             let loader = format::Loader::new(header)?;
-            check_family(loader.kind())?;
+            check_family(family, loader.kind())?;
             // Nothing is allocated yet, but a load that cannot finish should not begin.
             budget.claim(loader.expected_bytes())?;
             Loader::Native(loader)

@@ -101,7 +101,7 @@ fn lines_end_at_each_newline_and_the_last_one_is_optional() {
         ("a\nb\n", "10"),
         ("b\n\na", "011"),
         ("\n", "1"),
-        ("a\r\n", "0"),
+        ("\ra\n", "0"),
         ("", ""),
     ] {
         assert_eq!(
@@ -110,6 +110,18 @@ fn lines_end_at_each_newline_and_the_last_one_is_optional() {
             "{blob:?}"
         );
     }
+}
+
+#[test]
+fn lines_as_windows_saves_them_are_refused_with_the_cause() {
+    let server = Server::start();
+    let mut client = server.client();
+    for (blob, cause) in [("a\r\nb\r\n", "CRLF"), ("\u{feff}a\n", "byte-order mark")] {
+        client
+            .run_with("BF.BULKADD k LINES", [blob])
+            .fails_with(cause);
+    }
+    assert_eq!(client.run("EXISTS k").int(), 0);
 }
 
 #[test]

@@ -213,3 +213,37 @@ fn a_dump_fails_if_its_filter_is_cleared_or_replaced_meanwhile() {
         }
     }
 }
+
+#[test]
+fn a_dump_that_begins_after_a_change_does_not_revive_one_that_the_change_broke() {
+    let server = Server::start();
+    let (mut slow, mut fast) = (server.client(), server.client());
+    for layout in ["native", "redisbloom"] {
+        fast.run(format!("BF.INSERT {layout} LAYOUT {layout} ITEMS a"));
+        slow.run(format!("BF.SCANDUMP {layout} 0"));
+        fast.run(format!("BF.CLEAR {layout}")).ok();
+        assert_eq!(fast.scandump(Family::Bloom, layout).len(), 2);
+        slow.run(format!("BF.SCANDUMP {layout} 1"))
+            .fails_with("again");
+        assert_eq!(slow.scandump(Family::Bloom, layout).len(), 2);
+    }
+}
+
+#[test]
+fn the_chunks_of_another_filter_cannot_erase_the_items_of_a_whole_one() {
+    let server = Server::start();
+    let mut client = server.client();
+    for family in Family::BOTH {
+        for layout in ["native", "redisbloom"] {
+            client.run("FLUSHALL").ok();
+            for key in ["source", "live"] {
+                client.run(format!("{family}.INSERT {key} LAYOUT {layout} ITEMS {key}"));
+            }
+            for (iterator, data) in client.scandump(family, "source") {
+                let load = format!("{family}.LOADCHUNK live {iterator}");
+                assert!(client.run_with(load, [data]).is_error());
+            }
+            client.assert_holds(family, "live", &["live"]);
+        }
+    }
+}

@@ -115,6 +115,9 @@ fn info_counts_refused_adds() {
     client.run("CF.RESERVE c 4 EXPANSION 0").ok();
     client.run("CF.INSERT c ITEMS p q r s t");
     assert_eq!(client.info_int("bf", "bf_adds_refused_total"), 3);
+    let too_large = "BF.INSERT huge CAPACITY 50000000000 ERROR 1e-12 ITEMS p q";
+    client.run(too_large).fails_with("memory");
+    assert_eq!(client.info_int("bf", "bf_adds_refused_total"), 5);
 }
 
 #[test]

@@ -163,3 +163,33 @@ fn an_rdb_without_filters_loads_without_the_module() {
         .unwrap();
     assert_eq!(server.client().run("GET plain"), Reply::bulk("value"));
 }
+
+/// Redis 7.2 and Valkey drop a transaction from their AOF if the default user may not run it.
+#[test]
+fn an_add_that_creates_or_rotates_is_replayed_whatever_the_default_user_may_do() {
+    let setup = Server::setup().aof(false);
+    let setup = setup.config("user default on nopass ~* +@all -@write");
+    let mut server = setup.config("user app on >secret ~* +@all").start();
+    let mut client = server.client();
+    client.run("AUTH app secret").ok();
+    client.run("BF.RESERVE window 0.01 100 WINDOW 2").ok();
+    client.run("BF.RESERVE full 1e-6 1 NONSCALING").ok();
+    std::thread::sleep(std::time::Duration::from_millis(510));
+    for add in [
+        "BF.ADD window a",
+        "BF.ADD one a",
+        "BF.MADD many a b",
+        "BF.INSERT options ERROR 0.001 SEED RANDOM ITEMS a",
+        "BF.BULKADD bulk WIDTH 1 abc",
+        "CF.ADDNX new a",
+        "CF.INSERT copies ITEMS a a",
+    ] {
+        assert!(!client.run(add).is_error(), "{add}");
+    }
+    client
+        .run("BF.BULKADD full WIDTH 1 aba")
+        .fails_with("stopped after 1");
+    let before = client.digest();
+    server.crash_and_recover();
+    assert_eq!(server.client().digest(), before);
+}

@@ -212,6 +212,9 @@ fn bad_arguments_get_an_error_that_names_the_cause_and_create_nothing() {
         ("BF.INSERT k NOCREATE ITEMS a", "not found"),
         ("CF.INSERT k NOCREATE ITEMS a", "not found"),
         ("BF.INSERT k CAPACITY 10 ITEMS", "wrong number of arguments"),
+        ("BF.RESERVE k 0.01 100 EXPANSION 2 WINDWO 60", "'WINDWO'"),
+        ("CF.RESERVE k 100 NONSCALING", "'NONSCALING'"),
+        ("BF.INSERT k PLAN nonsense ITEMS a", "bad PLAN"),
         ("BF.LOADCHUNK k 1 nonsense", "bad data"),
         ("CF.LOADCHUNK k 1 nonsense", "header"),
     ] {

@@ -12,9 +12,9 @@ use crate::{Error, Filter, Result};
 const CHUNK_BYTES: usize = 512 * 1024;
 
 /// Cursor 0 asks for the header and 1 for the first body chunk. Later ones hold a position and part
-/// of the stamp, and stay below 2^53 so that Lua can pass them on.
+/// of the stamp, and stay below 10^14, from where Lua prints a number with an exponent.
 const FIRST_POSITION_CURSOR: u64 = 2;
-const STAMP_MASK: u32 = (1 << 24) - 1;
+const STAMP_MASK: u32 = (1 << 18) - 1;
 
 /// Something whose pieces can be written.
 pub(super) trait Pieces {

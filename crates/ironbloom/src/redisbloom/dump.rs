@@ -2,10 +2,11 @@
 //!
 //! RedisBloom's cursor is a byte offset, and its chunks are bare bytes, so neither can say which
 //! dump it belongs to. The filter therefore remembers the cursors that it gave out, and breaks one
-//! when going on from there could miss an item. Dumps that overlap in time share those marks: one
-//! that passes a broken cursor mends it.
+//! when going on from there could miss an item. A dump that overlaps in time can give a broken cursor
+//! out again, so each giving has a ticket, by which a caller that knows its readers tells them apart.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Bound::{Excluded, Included};
 
 use super::body::{Body, MAX_CHUNK};
@@ -14,15 +15,16 @@ use crate::{Error, Result};
 /// The cursors that a filter gave out, by their offset in the body. Never saved.
 #[derive(Default)]
 pub(super) struct Cursors {
-    /// For each cursor that is still good, where the body ended when its dump began.
-    good: BTreeMap<u64, u64>,
+    /// For each cursor that is still good, where the body ended when its dump began, and its ticket.
+    good: BTreeMap<u64, (u64, u32)>,
     /// The longest that the body was when a dump began.
     furthest_end: u64,
 }
 
 impl Cursors {
     fn give(&mut self, offset: u64, end: u64) {
-        let known = self.good.entry(offset).or_default();
+        let fresh = || (end, RandomState::new().hash_one(offset) as u32);
+        let (known, _) = self.good.entry(offset).or_insert_with(fresh);
         *known = end.max(*known);
         self.furthest_end = end.max(self.furthest_end);
     }
@@ -30,6 +32,10 @@ impl Cursors {
     #[inline(always)]
     pub fn any_good(&self) -> bool {
         !self.good.is_empty()
+    }
+
+    pub fn ticket(&self, offset: u64) -> Option<u32> {
+        self.good.get(&offset).map(|&(_, ticket)| ticket)
     }
 
     pub fn any_given(&self) -> bool {
@@ -58,7 +64,7 @@ impl Body {
     pub fn continue_dump(&mut self, offset: u64) -> Result<Option<(u64, &[u8])>> {
         let end = match self.cursors.good.get(&offset) {
             // Arrays added since the header hold only newer items, and would not load under it.
-            Some(&end) => end,
+            Some(&(end, _)) => end,
             None if self.could_have_been_given(offset) => {
                 return Err(Error::Sequence(
                     "the filter was changed or replaced in a way that this dump would miss; \

@@ -121,6 +121,27 @@ impl Filter {
         self.body().cursors.any_given()
     }
 
+    /// A number that stays the same for as long as a dump can go on from `cursor`. Keep the ticket of
+    /// each cursor that you hand out: if it differs later, the cursor is good only for a newer dump.
+    pub fn ticket(&self, cursor: u64) -> Option<u32> {
+        self.body().cursors.ticket(cursor.checked_sub(1)?)
+    }
+
+    /// Whether [`overwrite`](Self::overwrite) would clear a bit or change a slot that is in use.
+    pub fn would_lose_items(&self, cursor: u64, chunk: &[u8]) -> bool {
+        let start = cursor.checked_sub(chunk.len() as u64 + 1);
+        let Some((index, place)) = start.and_then(|start| self.body().locate(start)) else {
+            return false;
+        };
+        let Some(old) = self.body().arrays[index].bytes[place..].get(..chunk.len()) else {
+            return false;
+        };
+        old.iter().zip(chunk).any(|(&old, &new)| match self {
+            Self::Bloom(_) => old & !new != 0,
+            Self::Cuckoo(_) => old != 0 && old != new,
+        })
+    }
+
     /// Overwrites part of a whole filter, as a LOADCHUNK that is sent again does.
     pub fn overwrite(&mut self, cursor: u64, chunk: &[u8]) -> Result<(), ChunkError> {
         self.body_mut().write(cursor, chunk).map(drop)

@@ -15,8 +15,8 @@ pub(super) const MIN_BUCKET_BITS: u8 = 2;
 /// classes of the allocator. Larger ones would stall an add for longer when they split.
 const MAX_BUCKET_BITS: u8 = 9;
 
-/// How many of a segment's slots are used before it grows. A higher share saves memory, but more
-/// adds find both buckets full and must move other entries: 95% saves 3% and adds a third to the time.
+/// A segment grows when 11/12 of its slots are used. A higher share saves memory, but more adds find
+/// both buckets full and must move other entries: 19/20 saves 3% and makes adds a third slower.
 #[inline(always)]
 pub(super) fn load_limit(slots: u64) -> u64 {
     slots - slots / 12

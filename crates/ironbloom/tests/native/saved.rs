@@ -103,7 +103,7 @@ fn a_dump_under_growth_holds_every_item_present_when_it_began() {
         let (mut cursor, mut next_item) = (1, 700_000);
         while let Some((next, chunk)) = filter.dump_chunk(cursor, u32::MAX).unwrap() {
             assert!(loader.take_filter().is_none());
-            assert!((2..1 << 53).contains(&next));
+            assert!((2..10_u64.pow(14)).contains(&next));
             loader.push(&chunk, &mut Unlimited).unwrap();
             add(&mut filter, next_item..next_item + 150_000);
             (cursor, next_item) = (next, next_item + 150_000);
