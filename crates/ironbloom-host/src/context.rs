@@ -50,6 +50,32 @@ impl Context {
         unsafe { (api().GetClientId)(self.raw) }
     }
 
+    /// Whether the ACL lets the default user run a command. True before Redis 7, which does not say.
+    pub fn default_user_may(&self, command: &[&str]) -> bool {
+        let api = api();
+        let (Some(find), Some(check), Some(free)) = (
+            api.GetModuleUserFromUserName,
+            api.ACLCheckCommandPermissions,
+            api.FreeModuleUser,
+        ) else {
+            return true;
+        };
+        let words = ["default"].iter().chain(command);
+        Strings::with(words.map(|word| Word::Bytes(word.as_bytes())), |strings| {
+            let mut command = strings.all[1..].to_vec();
+            // SAFETY: the strings are alive, and the user is freed once, after its last use.
+            unsafe {
+                let user = find(strings.all[0]);
+                if user.is_null() {
+                    return true;
+                }
+                let status = check(user, command.as_mut_ptr(), command.len() as c_int);
+                free(user);
+                status == ffi::OK
+            }
+        })
+    }
+
     /// Sends the running command to replicas and the AOF as it was received.
     #[inline]
     pub fn replicate_verbatim(&self) {

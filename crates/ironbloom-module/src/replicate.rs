@@ -8,24 +8,36 @@ use ironbloom::Plan;
 use ironbloom_host::{Arg, Context, Word};
 
 use crate::family::Family;
+use crate::spec::Spec;
 use crate::value::{Contents, Value};
 
-/// What an add to a native filter settled before it took its items.
+/// What an add settled before it took its items.
 ///
 /// It travels inside the add. As a second command it would make a transaction of the two, and some
 /// servers drop a transaction from their AOF if the default user may not run it.
-#[derive(Clone, Copy)]
 pub enum Decision {
-    Create(Plan),
+    Create(Box<Plan>),
+    /// The options that created a filter of the `redisbloom` layout, which has no room for a plan.
+    CreateWith(String),
     /// A window moved on to this time, in Unix milliseconds.
     Rotate(i64),
 }
 
 impl Decision {
+    /// How the creation of `value` by an add can travel inside that add, if it should.
+    pub fn creating(ctx: &Context, value: &Value, spec: &Spec) -> Option<Self> {
+        match &value.contents {
+            Contents::Native(filter) => Some(Self::Create(Box::new(filter.plan()))),
+            // A header leaves less to a replica's settings than options do, but takes a second command.
+            _ if ctx.default_user_may(&["BF.LOADCHUNK", "key", "1", ""]) => None,
+            _ => Some(Self::CreateWith(spec.insert_options(value.family()))),
+        }
+    }
+
     /// For an add that took no item.
-    pub fn send_alone(self, ctx: &Context, key: &Arg) {
+    pub fn send_alone(self, ctx: &Context, key: &Arg, value: &Value) {
         match self {
-            Self::Create(plan) => chunk(ctx, key, plan.kind().into(), 1, &plan.to_bytes()),
+            Self::Create(_) | Self::CreateWith(_) => creation(ctx, key, value),
             Self::Rotate(time) => {
                 ctx.replicate(c"BF.ROTATE", [Word::Arg(key), Word::Integer(time)])
             }
@@ -42,28 +54,33 @@ pub fn add<'a>(
     rest: impl Iterator<Item = Word<'a>>,
 ) {
     let plan_bytes;
-    let decision = match decision {
-        None => None,
-        Some(Decision::Rotate(time)) => Some([Word::Bytes(b"TIME"), Word::Integer(time)]),
+    let mut words = vec![Word::Arg(key)];
+    match &decision {
+        None => {}
         Some(Decision::Create(plan)) => {
             plan_bytes = plan.to_bytes();
-            Some([Word::Bytes(b"PLAN"), Word::Bytes(&plan_bytes)])
+            words.extend([Word::Bytes(b"PLAN"), Word::Bytes(&plan_bytes)]);
         }
-    };
-    let mut words = vec![Word::Arg(key)];
-    words.extend(decision.into_iter().flatten());
+        Some(Decision::CreateWith(options)) => {
+            words.extend(options.split(' ').map(|word| Word::Bytes(word.as_bytes())));
+        }
+        Some(Decision::Rotate(time)) => words.extend([Word::Bytes(b"TIME"), Word::Integer(*time)]),
+    }
     rest.for_each(|word| words.push(word));
     ctx.replicate(command, words);
 }
 
 /// A new, empty filter with its layout, geometry and seed, so that no setting of a replica matters.
 pub fn creation(ctx: &Context, key: &Arg, value: &Value) {
-    let header = match &value.contents {
-        Contents::Native(filter) => filter.plan().to_bytes(),
-        Contents::RedisBloom(filter) => filter.header(),
+    match &value.contents {
+        Contents::Native(filter) => plan(ctx, key, &filter.plan()),
+        Contents::RedisBloom(filter) => chunk(ctx, key, value.family(), 1, &filter.header()),
         Contents::Loading(_) => unreachable!("only LOADCHUNK begins a load"),
-    };
-    chunk(ctx, key, value.family(), 1, &header);
+    }
+}
+
+pub fn plan(ctx: &Context, key: &Arg, plan: &Plan) {
+    chunk(ctx, key, plan.kind().into(), 1, &plan.to_bytes());
 }
 
 /// A whole filter in place of whatever the key held.

@@ -79,6 +79,24 @@ impl Spec {
         built.map_err(|error| refusal::of_creation(ctx, error))
     }
 
+    /// The options of an insert from which RedisBloom would make the same filter, given equal settings.
+    pub fn insert_options(&self, family: Family) -> String {
+        let Resolved {
+            capacity,
+            error,
+            grows,
+            labels,
+        } = self.resolved(family);
+        let expansion = labels.expansion;
+        match (family, grows) {
+            (Family::Cuckoo, _) => format!("CAPACITY {capacity}"),
+            (_, true) => format!("CAPACITY {capacity} ERROR {error:e} EXPANSION {expansion}"),
+            (_, false) => {
+                format!("CAPACITY {capacity} ERROR {error:e} EXPANSION {expansion} NONSCALING")
+            }
+        }
+    }
+
     fn resolved(&self, family: Family) -> Resolved {
         let settings = Settings::current();
         let (capacity, error, default_expansion) = family.pick(
@@ -97,7 +115,7 @@ impl Spec {
         let default_expansion = default_expansion.max(self.window.is_some().into());
         let expansion = self.expansion.unwrap_or(default_expansion);
         // RedisBloom reports a cuckoo filter's expansion rounded up, and clients expect that.
-        let rounded = expansion.next_power_of_two() * expansion.min(1);
+        let rounded = expansion.checked_next_power_of_two().unwrap_or(expansion) * expansion.min(1);
         Resolved {
             capacity: self.capacity.unwrap_or(capacity),
             error: self.error.unwrap_or(error),

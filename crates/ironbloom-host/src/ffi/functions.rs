@@ -106,6 +106,9 @@ functions! {
         fn RegisterStringConfig(
             *mut Ctx, *const c_char, *const c_char, u32, GetConfigFn, SetConfigFn, *const c_void, *mut c_void
         ) -> c_int;
+        fn GetModuleUserFromUserName(*mut Str) -> *mut User;
+        fn ACLCheckCommandPermissions(*mut User, *mut *mut Str, c_int) -> c_int;
+        fn FreeModuleUser(*mut User);
         fn LoadConfigs(*mut Ctx) -> c_int;
         fn GetCommand(*mut Ctx, *const c_char) -> *mut Command;
         fn SetCommandInfo(*mut Command, *const CommandInfo) -> c_int;

@@ -9,7 +9,7 @@ macro_rules! handles {
     )*};
 }
 handles!(
-    Ctx, Str, Key, Type, Io, Digest, Command, InfoCtx, ServerInfo
+    Ctx, Str, Key, Type, Io, Digest, Command, InfoCtx, ServerInfo, User
 );
 
 pub(crate) const OK: c_int = 0;

@@ -1,6 +1,6 @@
 //! Creating filters and adding to them: RESERVE, ADD, ADDNX, MADD, INSERT, INSERTNX and BULKADD.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use ironbloom::{Filter, redisbloom};
 use ironbloom_host::{Call, Context};
@@ -74,7 +74,7 @@ pub fn insert(call: &mut Call, mode: Mode) -> Outcome {
     };
     let has_options = call.args.len() > 2 + request.items.len();
     let batch = batch::Many::new(request.items, has_options);
-    add(call, mode, request.spec.as_ref(), given, batch)
+    add(call, mode, request.spec.as_ref(), given.as_ref(), batch)
 }
 
 pub fn bulk(call: &mut Call, mode: Mode) -> Outcome {
@@ -90,7 +90,13 @@ pub fn bulk(call: &mut Call, mode: Mode) -> Outcome {
         }
     }
     let batch = Packed::new(request.items, &args[1..])?;
-    add(call, mode, request.creates.then_some(&spec), given, batch)
+    add(
+        call,
+        mode,
+        request.creates.then_some(&spec),
+        given.as_ref(),
+        batch,
+    )
 }
 
 /// The path of every add. `spec` is the filter to create if the key is missing, and `given` is what
@@ -100,7 +106,7 @@ fn add(
     call: &mut Call,
     mode: Mode,
     spec: Option<&Spec>,
-    given: Option<Decision>,
+    given: Option<&Decision>,
     mut batch: impl Batch,
 ) -> Outcome {
     let (ctx, name, family) = (call.ctx, &call.args[0], mode.family());
@@ -109,7 +115,7 @@ fn add(
         key: name,
         reply: call.reply,
         mode,
-        decision: Cell::new(None),
+        decision: RefCell::new(None),
     };
     let items = batch.len();
     let count_refused = |_: &_| totals::ADDS_REFUSED.add(items);
@@ -126,11 +132,11 @@ fn add(
     };
     let layout = value.layout().inspect_err(count_refused)?;
     let changed = fill(adding, value, given, &mut batch).inspect_err(count_refused);
-    drop(key);
     let finished = changed.clone().and_then(|_| batch.finish(adding, layout));
     if let Some(unsent) = adding.decision.take() {
-        unsent.send_alone(ctx, name);
+        unsent.send_alone(ctx, name, value);
     }
+    drop(key);
     if created {
         call.keys
             .announce(name, family.pick(c"bf.reserve", c"cf.reserve"));
@@ -148,18 +154,18 @@ fn creatable<'a>(ctx: &Context, spec: Option<&'a Spec>) -> Outcome<&'a Spec> {
 
 /// Makes the filter for an add to a missing key, and sees to its replication.
 #[cold]
-fn implicit_filter(adding: &Adding, spec: &Spec, given: Option<Decision>) -> Outcome<Value> {
+fn implicit_filter(adding: &Adding, spec: &Spec, given: Option<&Decision>) -> Outcome<Value> {
     let (ctx, family) = (adding.ctx, adding.mode.family());
     let value = match given {
         Some(Decision::Create(plan)) => {
-            let built = Value::planned(family, plan, &mut Budget::new(Some(ctx), 0));
+            let built = Value::planned(family, **plan, &mut Budget::new(Some(ctx), 0));
             built.map_err(|error| refusal::of_creation(ctx, error))?
         }
         _ => spec.build(family, ctx)?,
     };
-    match &value.contents {
-        Contents::Native(filter) => adding.decision.set(Some(Decision::Create(filter.plan()))),
-        _ => replicate::creation(ctx, adding.key, &value),
+    match Decision::creating(ctx, &value, spec) {
+        None => replicate::creation(ctx, adding.key, &value),
+        decision => drop(adding.decision.replace(decision)),
     }
     Ok(value)
 }
@@ -169,7 +175,7 @@ fn implicit_filter(adding: &Adding, spec: &Spec, given: Option<Decision>) -> Out
 fn fill(
     adding: &Adding,
     value: &mut Value,
-    given: Option<Decision>,
+    given: Option<&Decision>,
     batch: &mut impl Batch,
 ) -> Outcome<bool> {
     let budget = &mut Budget::new(Some(adding.ctx), value.bytes());
@@ -182,8 +188,8 @@ fn fill(
             if rotated {
                 value.stamp = None;
                 // Only if a period ended between creating the window and adding to it.
-                if let Some(creation) = adding.decision.replace(rotation) {
-                    creation.send_alone(adding.ctx, adding.key);
+                if let Some(Decision::Create(plan)) = adding.decision.replace(rotation) {
+                    replicate::plan(adding.ctx, adding.key, &plan);
                 }
             }
             // An add renews an item that seems present, so its answer does not tell of a change.

@@ -1,10 +1,11 @@
 //! The items of an add, one or an argument each: how they are answered and replicated.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::CStr;
+use std::sync::Once;
 
 use ironbloom::{Allowance, Error, Insert};
-use ironbloom_host::{Arg, Context, Reply, Word};
+use ironbloom_host::{Arg, Context, Reply, Word, log};
 
 use super::Outcome;
 use super::add::Mode;
@@ -20,7 +21,7 @@ pub struct Adding<'a> {
     pub reply: &'a Reply,
     pub mode: Mode,
     /// What this command has settled and not yet replicated.
-    pub decision: Cell<Option<Decision>>,
+    pub decision: RefCell<Option<Decision>>,
 }
 
 impl Adding<'_> {
@@ -30,13 +31,23 @@ impl Adding<'_> {
     fn refuse(&self, error: Error) -> Option<String> {
         totals::ADDS_REFUSED.add(1);
         let text = refusal::of_add(self.ctx, self.mode.family(), error);
-        (!self.ctx.flags().is_replayed()).then_some(text)
+        if !self.ctx.flags().is_replayed() {
+            return Some(text);
+        }
+        static WARNING: Once = Once::new();
+        WARNING.call_once(|| {
+            log::warning(format_args!(
+                "a replicated add was refused ({text}). Unless RedisBloom refused it too, the item \
+                 is lost here: give this server the bf-* and cf-* settings that RedisBloom had"
+            ));
+        });
+        None
     }
 
     /// Whether the command as it came says all that a replica needs.
     #[inline(always)]
     pub fn is_self_contained(&self) -> bool {
-        self.decision.get().is_none()
+        self.decision.borrow().is_none()
     }
 
     /// Replicates a command with these words after the key.

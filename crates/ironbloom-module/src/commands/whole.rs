@@ -26,22 +26,22 @@ pub fn clear(call: &mut Call, family: Family) -> Outcome {
         Contents::Loading(_) => return Err(refusal::HALF_LOADED.into()),
     }
     value.stamp = None;
-    pass_on(ctx, name, key, family)?;
+    pass_on(ctx, name, key, family, true)?;
     call.keys.announce(name, call.name);
     call.reply.ok();
     Ok(())
 }
 
 /// Replicates a command that RedisBloom does not have: for its layout, as the result.
-fn pass_on(ctx: &Context, name: &Arg, key: WriteKey, family: Family) -> Outcome {
+fn pass_on(ctx: &Context, name: &Arg, key: WriteKey, family: Family, is_empty: bool) -> Outcome {
     match key.get(types(family))? {
         Some(
             value @ Value {
-                contents: Contents::RedisBloom(filter),
+                contents: Contents::RedisBloom(_),
                 ..
             },
         ) => {
-            replicate::replacement(ctx, name, value, filter.items() == 0, key.expires_at());
+            replicate::replacement(ctx, name, value, is_empty, key.expires_at());
         }
         _ => ctx.replicate_verbatim(),
     }
@@ -76,7 +76,7 @@ pub fn merge(call: &mut Call) -> Outcome {
     let (ctx, name, union) = (call.ctx, &call.args[0], union_of_keys(call)?);
     let mut key = call.keys.write(name);
     union.store(&mut key);
-    pass_on(ctx, name, key, Family::Bloom)?;
+    pass_on(ctx, name, key, Family::Bloom, false)?;
     call.keys.announce(name, call.name);
     call.reply.ok();
     Ok(())

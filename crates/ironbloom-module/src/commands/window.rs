@@ -26,11 +26,11 @@ fn now_millis() -> i64 {
 pub fn catch_up(
     ctx: &Context,
     window: &mut Window,
-    given: Option<Decision>,
+    given: Option<&Decision>,
     budget: &mut dyn Allowance,
 ) -> Outcome<Option<Decision>> {
     match (ctx.flags().is_replayed(), given) {
-        (true, Some(Decision::Rotate(time))) => advance(ctx, window, time, budget),
+        (true, Some(&Decision::Rotate(time))) => advance(ctx, window, time, budget),
         (true, _) => Ok(None),
         (false, _) => advance(ctx, window, now_millis(), budget),
     }
@@ -65,7 +65,7 @@ pub fn rotate(call: &mut Call) -> Outcome {
         return Err("ERR the filter is not a sliding window".into());
     };
     if let Some(rotation) = advance(ctx, window, time, budget)? {
-        rotation.send_alone(ctx, name);
+        rotation.send_alone(ctx, name, value);
         value.stamp = None;
         drop(key);
         call.keys.announce(name, call.name);

@@ -109,7 +109,10 @@ pub fn decision<T: Token>(args: &[T]) -> Result<(Option<Decision>, &[T]), Failur
     let decision = match args {
         [_key, word, plan, _, ..] if word.is("PLAN") => {
             let plan = Plan::from_bytes(plan.as_ref());
-            Decision::Create(plan.map_err(|error| format!("ERR bad PLAN: {error}"))?)
+            Decision::Create(
+                plan.map(Box::new)
+                    .map_err(|error| format!("ERR bad PLAN: {error}"))?,
+            )
         }
         [_key, word, time, _, ..] if word.is("TIME") => Decision::Rotate(unix_millis(time)?),
         _ => return Ok((None, args)),

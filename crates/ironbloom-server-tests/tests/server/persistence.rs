@@ -181,6 +181,9 @@ fn an_add_that_creates_or_rotates_is_replayed_whatever_the_default_user_may_do()
         "BF.MADD many a b",
         "BF.INSERT options ERROR 0.001 SEED RANDOM ITEMS a",
         "BF.BULKADD bulk WIDTH 1 abc",
+        "BF.INSERT theirs LAYOUT redisbloom CAPACITY 777 ERROR 0.0003 EXPANSION 3 ITEMS a",
+        "BF.INSERT theirs-fixed LAYOUT redisbloom NONSCALING ITEMS a",
+        "CF.INSERT theirs-cuckoo LAYOUT redisbloom CAPACITY 5000 ITEMS a",
         "CF.ADDNX new a",
         "CF.INSERT copies ITEMS a a",
     ] {

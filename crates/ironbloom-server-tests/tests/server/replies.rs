@@ -226,6 +226,31 @@ fn bad_arguments_get_an_error_that_names_the_cause_and_create_nothing() {
 }
 
 #[test]
+fn an_option_needs_its_value_wherever_it_stands() {
+    let server = Server::start();
+    let mut client = server.client();
+    for command in ["BF.RESERVE k 0.01 100", "CF.RESERVE k 100", "BF.INSERT k"] {
+        for before in ["", "7", "SEED 7", "LAYOUT redisbloom 7"] {
+            for option in [
+                "ERROR",
+                "EXPANSION",
+                "BUCKETSIZE",
+                "LAYOUT",
+                "SEED",
+                "WINDOW",
+            ] {
+                assert!(
+                    client
+                        .run(format!("{command} {before} {option}"))
+                        .is_error()
+                );
+            }
+        }
+    }
+    assert_eq!(client.run("DBSIZE").int(), 0);
+}
+
+#[test]
 fn a_seed_decides_which_strangers_pass() {
     let server = Server::start();
     let mut client = server.client();

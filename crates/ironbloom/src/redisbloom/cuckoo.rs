@@ -171,7 +171,7 @@ impl Cuckoo {
             None if self.evict(entry) => {}
             None => self.grow_for(entry, limit, allowance)?,
         }
-        self.items = self.items.saturating_add(1);
+        self.items = self.items.wrapping_add(1);
         Ok(true)
     }
 
@@ -299,7 +299,8 @@ impl Remove for Cuckoo {
         if self.body.cursors.any_good() {
             self.break_dumps_before(self.body.arrays[index].start + slot as u64, entry);
         }
-        self.items = self.items.saturating_sub(1);
+        // A dump taken under writes can have too low a count, which wraps in RedisBloom too.
+        self.items = self.items.wrapping_sub(1);
         self.deleted = self.deleted.saturating_add(1);
         self.compact_if_due();
         true

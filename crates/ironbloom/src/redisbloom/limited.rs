@@ -2,7 +2,7 @@
 
 use super::Cuckoo;
 use super::sub_filter::Entry;
-use crate::{Allowance, Insert, Lookup, Remove, Result};
+use crate::{Allowance, Insert, Lookup, Result};
 
 /// What [`Cuckoo::limited`] returns.
 pub struct Limited<'a> {
@@ -33,17 +33,5 @@ impl Insert for Limited<'_> {
     #[inline(always)]
     fn insert_hash(&mut self, entry: Entry, allowance: &mut dyn Allowance) -> Result<bool> {
         self.filter.store(entry, self.max_sub_filters, allowance)
-    }
-}
-
-impl Remove for Limited<'_> {
-    #[inline(always)]
-    fn remove_hash(&mut self, entry: Entry) -> bool {
-        self.filter.remove_hash(entry)
-    }
-
-    #[inline(always)]
-    fn count_hash(&self, entry: Entry) -> u64 {
-        self.filter.count_hash(entry)
     }
 }

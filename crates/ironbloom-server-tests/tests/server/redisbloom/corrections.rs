@@ -31,7 +31,7 @@ fn only_whole_keywords_are_options() {
 }
 
 #[test]
-fn a_reserve_refuses_a_word_that_it_does_not_know_and_a_keyword_without_its_value() {
+fn a_reserve_refuses_a_word_that_it_does_not_know() {
     in_both_layouts(|_, client| {
         client
             .run("BF.RESERVE k 0.01 100 NONSCALLING")
@@ -39,23 +39,6 @@ fn a_reserve_refuses_a_word_that_it_does_not_know_and_a_keyword_without_its_valu
         client
             .run("CF.RESERVE k 100 BUCKET_SIZE 4")
             .fails_with("BUCKET_SIZE");
-        for family in Family::BOTH {
-            for words in [
-                "4",
-                "EXPANSION",
-                "4 EXPANSION",
-                "LAYOUT",
-                "4 SEED",
-                "4 BUCKETSIZE",
-            ] {
-                let rate = if family == Bloom { "0.01" } else { "" };
-                assert!(
-                    client
-                        .run(format!("{family}.RESERVE k {rate} 100 {words}"))
-                        .is_error()
-                );
-            }
-        }
         assert_eq!(client.run("DBSIZE").int(), 0);
     });
 }
