@@ -76,6 +76,19 @@ const SINGLE_COMMANDS: Side = Side {
 
 const ADD_SCRIPT: &str = "local last for _, item in ipairs(KEYS) do last = redis.call('BF.ADD', ARGV[1], item) end return last";
 
+const BULK_BLOOM: Scenario = Scenario {
+    name: "bulk-bloom",
+    about: "`BF.BULKADD` and `BF.BULKEXISTS` against RedisBloom's `BF.MADD` and `BF.MEXISTS`",
+    items: 30 * MILLION,
+    subject: Side {
+        add: blob("BF.BULKADD f WIDTH 26"),
+        check: blob("BF.BULKEXISTS f WIDTH 26"),
+        ..RESERVED_BLOOM
+    },
+    works: &[(Add, Some(12.0)), (Hit, Some(10.0)), (Miss, Some(10.0))],
+    ..both(RESERVED_BLOOM)
+};
+
 pub const SCENARIOS: &[Scenario] = &[
     Scenario {
         name: "floor",
@@ -170,17 +183,12 @@ pub const SCENARIOS: &[Scenario] = &[
         ],
         ..both(RESERVED_CUCKOO)
     },
+    BULK_BLOOM,
     Scenario {
-        name: "bulk-bloom",
-        about: "`BF.BULKADD` and `BF.BULKEXISTS` against RedisBloom's `BF.MADD` and `BF.MEXISTS`",
-        items: 30 * MILLION,
-        subject: Side {
-            add: blob("BF.BULKADD f WIDTH 26"),
-            check: blob("BF.BULKEXISTS f WIDTH 26"),
-            ..RESERVED_BLOOM
-        },
-        works: &[(Add, Some(12.0)), (Hit, Some(10.0)), (Miss, Some(10.0))],
-        ..both(RESERVED_BLOOM)
+        name: "bulk-bloom-10k",
+        about: "the same in calls of 10,000 items, which share a round trip and spare the server a copy",
+        batch: 10_000,
+        ..BULK_BLOOM
     },
     Scenario {
         name: "bulk-cuckoo",

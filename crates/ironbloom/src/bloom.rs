@@ -118,6 +118,12 @@ impl Bloom {
 
     /// The parts that the filter consists of, oldest first. There is always one.
     pub fn layers(&self) -> Vec<Layer> {
+        let grows = self.settings.options.grows;
+        self.layers_given(if grows { BLOCKED_SHARE } else { 1.0 })
+    }
+
+    /// `share` is the part of the error that the blocked filter was sized for.
+    pub(crate) fn layers_given(&self, share: f64) -> Vec<Layer> {
         let Settings {
             capacity, error, ..
         } = self.settings;
@@ -131,11 +137,6 @@ impl Bloom {
         let capacity_now = self.settings.capacity_now(self.len(), self.room());
         let Some(blocked) = &self.blocked else {
             return vec![table_layer(capacity_now, error)];
-        };
-        let share = if self.settings.options.grows {
-            BLOCKED_SHARE
-        } else {
-            1.0
         };
         let mut layers = vec![Layer {
             bytes: blocked.geometry.lines * LINE_BYTES as u64,

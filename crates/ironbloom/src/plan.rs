@@ -18,6 +18,10 @@ const SMALL_CUCKOO: u64 = 1024;
 /// table that takes the items past the capacity.
 pub(crate) const BLOCKED_SHARE: f64 = 0.8;
 
+/// A check of a window reads five filters, so each gets a larger share and spends it on fewer cache
+/// lines: one at an error of 0.01. The items of a burst pay for that with two more bits.
+pub(crate) const WINDOW_BLOCKED_SHARE: f64 = 0.95;
+
 /// The kinds of native filter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -126,7 +130,8 @@ impl Plan {
     /// [`bloom`](Self::bloom) with options.
     pub fn bloom_with(capacity: u64, error: f64, options: Options) -> Result<Self> {
         check(capacity, error)?;
-        let (geometry, shape) = bloom_parts(capacity, error, options.grows);
+        let (geometry, shape) =
+            bloom_parts(capacity, error, options.grows.then_some(BLOCKED_SHARE));
         Ok(Self {
             settings: Settings {
                 capacity,
@@ -179,7 +184,7 @@ impl Plan {
             ));
         }
         let (each_capacity, each_error) = window::generation_share(capacity, error);
-        let (geometry, shape) = bloom_parts(each_capacity, each_error, true);
+        let (geometry, shape) = bloom_parts(each_capacity, each_error, Some(WINDOW_BLOCKED_SHARE));
         Ok(Self {
             settings: Settings {
                 capacity,
@@ -241,14 +246,18 @@ pub(crate) fn check(capacity: u64, error: f64) -> Result<()> {
     Ok(())
 }
 
-/// Divides a Bloom filter's error between its blocked part and its table.
-fn bloom_parts(capacity: u64, error: f64, grows: bool) -> (Option<Geometry>, Shape) {
-    if grows && capacity <= SMALL_BLOOM {
+/// Divides a Bloom filter's error between its blocked part and its table. One that may not grow has
+/// no `share`, since its blocked part gets all.
+fn bloom_parts(capacity: u64, error: f64, share: Option<f64>) -> (Option<Geometry>, Shape) {
+    let Some(share) = share else {
+        let geometry = Geometry::sized(capacity, error, error);
+        return (Some(geometry), Shape::for_error(error));
+    };
+    if capacity <= SMALL_BLOOM {
         return (None, Shape::for_error(error));
     }
-    let share = if grows { BLOCKED_SHARE } else { 1.0 };
-    (
-        Some(Geometry::sized(capacity, error * share)),
-        Shape::for_error(error * (1.0 - BLOCKED_SHARE)),
-    )
+    let blocked_error = error * share;
+    let probes_as_for = blocked_error * share / BLOCKED_SHARE;
+    let geometry = Geometry::sized(capacity, blocked_error, probes_as_for);
+    (Some(geometry), Shape::for_error(error - blocked_error))
 }

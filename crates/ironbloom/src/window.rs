@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::plan::{Design, Settings};
+use crate::plan::{Design, Settings, WINDOW_BLOCKED_SHARE};
 use crate::{
     Allowance, Bloom, Error, Insert, ItemHash, Layer, Lookup, Options, Plan, Result, Stats, stats,
 };
@@ -270,7 +270,8 @@ impl WindowView<'_> {
 
     /// The layers of the generations that have not expired, oldest first.
     pub fn layers(&self) -> Vec<Layer> {
-        self.filters().rev().flat_map(Bloom::layers).collect()
+        let layers = |filter: &Bloom| filter.layers_given(WINDOW_BLOCKED_SHARE);
+        self.filters().rev().flat_map(layers).collect()
     }
 }
 

@@ -48,9 +48,10 @@ impl Geometry {
     /// The geometry that errs at no more than `error` once it has counted `capacity` items.
     ///
     /// A small filter's own rate scatters around the expected one, so it gets a wider margin.
-    pub(crate) fn sized(capacity: u64, error: f64) -> Self {
+    /// A `probes_as_for` above `error` can save a probe for a little more memory.
+    pub(crate) fn sized(capacity: u64, error: f64, probes_as_for: f64) -> Self {
         let error = error.min(0.25);
-        let row = PROBES.iter().find(|row| error >= row.0);
+        let row = PROBES.iter().find(|row| probes_as_for >= row.0);
         let &(_, probes, lanes) = row.unwrap_or(&PROBES[PROBES.len() - 1]);
         let model = Model::new(probes, lanes);
         let seen = model.seen(capacity as f64, error);

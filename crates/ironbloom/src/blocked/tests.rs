@@ -67,7 +67,7 @@ fn lines_start_on_cache_lines() {
 }
 
 fn filled(capacity: u64, error: f64, first: u64) -> Blocked {
-    let mut filter = Blocked::new(Geometry::sized(capacity, error)).unwrap();
+    let mut filter = Blocked::new(Geometry::sized(capacity, error, error)).unwrap();
     let mut items = (first << 32..).map(hash);
     while filter.len < capacity {
         filter.insert(items.next().unwrap());
