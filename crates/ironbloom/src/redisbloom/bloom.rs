@@ -1,6 +1,7 @@
 //! RedisBloom's Bloom filter: a chain of classic layers, each tighter than the one before.
 
 use super::body::{Array, Body};
+use super::header::MAX_ITEMS;
 use super::layer::{CACHED_BYTES, Hash, Layer};
 use super::{MAX_CAPACITY, MAX_EXPANSION, murmur};
 use crate::{Allowance, Error, Insert, Lookup, Result, batch};
@@ -159,8 +160,9 @@ impl Bloom {
         }
         let (layer, array) = (&mut self.layers[newest], &mut self.body.arrays[newest]);
         array.filled += layer.set(&mut array.bytes, hash);
-        layer.items += 1;
-        self.items = self.items.saturating_add(1);
+        let counted = u64::from(self.items < MAX_ITEMS);
+        layer.items += counted;
+        self.items += counted;
         Ok(true)
     }
 

@@ -92,6 +92,9 @@ impl Body {
     pub fn grow(&mut self, lengths: &[u64], allowance: &mut dyn Allowance) -> Result<()> {
         let add = |sum: u64, &length| sum.saturating_add(length);
         allowance.claim(lengths.iter().fold(0, add))?;
+        if self.arrays.is_empty() {
+            self.arrays.reserve_exact(lengths.len());
+        }
         for (index, &length) in lengths.iter().enumerate() {
             let waits = index >= TRUSTED_ARRAYS && length < TOUCHED_BELOW;
             let bytes = storage::zeroed(if waits { 0 } else { length as usize })?;

@@ -1,6 +1,7 @@
 //! RedisBloom's cuckoo filter: a chain of sub-filters with one-byte fingerprints.
 
 use super::body::{Array, Body};
+use super::header::near_zero;
 use super::sub_filter::{Entry, SubFilter};
 use super::{Limited, MAX_CAPACITY, MAX_EXPANSION};
 use crate::{Allowance, Error, Insert, Lookup, Remove, Result, storage};
@@ -171,7 +172,7 @@ impl Cuckoo {
             None if self.evict(entry) => {}
             None => self.grow_for(entry, limit, allowance)?,
         }
-        self.items = self.items.wrapping_add(1);
+        self.items = near_zero(self.items.wrapping_add(1));
         Ok(true)
     }
 
@@ -300,7 +301,7 @@ impl Remove for Cuckoo {
             self.break_dumps_before(self.body.arrays[index].start + slot as u64, entry);
         }
         // A dump taken under writes can have too low a count, which wraps in RedisBloom too.
-        self.items = self.items.wrapping_sub(1);
+        self.items = near_zero(self.items.wrapping_sub(1));
         self.deleted = self.deleted.saturating_add(1);
         self.compact_if_due();
         true

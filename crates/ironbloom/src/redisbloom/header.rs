@@ -12,6 +12,17 @@ const BLOOM_LENGTH: u64 = 20;
 const LAYER_LENGTH: u64 = 53;
 const WRONG_LENGTH: Error = Error::Damaged("the header has the wrong length");
 
+/// Where counting stops. A header starts with the count, and a larger one could spell the mark of
+/// a native chunk, so that the filter's own dump would not load.
+pub(super) const MAX_ITEMS: u64 = 1 << 53;
+
+/// A cuckoo filter's count can wrap below 0, so it stops as far on that side too.
+#[inline(always)]
+pub(super) fn near_zero(count: u64) -> u64 {
+    let most = MAX_ITEMS.cast_signed();
+    count.cast_signed().clamp(-most, most).cast_unsigned()
+}
+
 /// The fields of a header that are still to be read.
 struct Fields<'a>(&'a [u8]);
 
@@ -105,6 +116,8 @@ impl Bloom {
             Err(Error::Damaged("the filter has no layer"))
         } else if counts.try_fold(0, u64::checked_add) != Some(self.items) {
             Err(Error::Damaged("the layers' counts do not add up"))
+        } else if self.items > MAX_ITEMS {
+            Err(Error::Damaged("a count is impossibly large"))
         } else {
             Ok(())
         }
@@ -149,7 +162,8 @@ impl CuckooFigures {
             sub_filters.ok_or(Error::Damaged("a sub-filter's size is out of range"))?;
         sub_filters.shrink_to_fit();
         Ok(Cuckoo {
-            items: self.items,
+            // Nothing ties this count to the slots, so a wrong one is no reason to lose them.
+            items: near_zero(self.items),
             deleted: self.deleted,
             max_iterations: self.max_iterations as u16,
             expansion,

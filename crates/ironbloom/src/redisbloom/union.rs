@@ -1,5 +1,6 @@
 //! The union of single-layer Bloom filters of equal size.
 
+use super::header::MAX_ITEMS;
 use super::{Bloom, Layer};
 use crate::{Allowance, Error, Result};
 
@@ -23,7 +24,10 @@ impl Bloom {
         let gained = (union.items_by_bits() - fullest.items_by_bits()).round() as u64;
         let counts = sources.iter().map(|source| source.items);
         let at_most = counts.fold(0, u64::saturating_add);
-        let items = fullest.items.saturating_add(gained).min(at_most);
+        let items = fullest
+            .items
+            .saturating_add(gained)
+            .min(at_most.min(MAX_ITEMS));
         if items > union.capacity() {
             return Err(Error::UnionTooFull {
                 error: union.error_now(),

@@ -113,3 +113,24 @@ fn a_layer_that_redisbloom_took_over_from_before_2_2_gets_its_size_from_its_arra
     assert_eq!(loaded.layers()[0].bits, 128);
     assert_eq!(crate::found(&loaded, 0..200), 200);
 }
+
+#[test]
+fn no_count_makes_a_header_that_passes_for_a_native_chunk() {
+    for filter in grown_filters() {
+        let mut fields = saved(&filter);
+        let mark = u64::from_le_bytes(*b"IRONBLMH");
+        match filter.kind() {
+            Kind::Cuckoo => fields.0[2] = mark.to_le_bytes().into(),
+            Kind::Bloom => {
+                let last = fields.0.back_mut().unwrap();
+                let others = filter.items() - u64::from_le_bytes(last[..].try_into().unwrap());
+                *last = (mark - others).to_le_bytes().into();
+                fields.0[0] = mark.to_le_bytes().into();
+            }
+        }
+        match load(filter.kind(), fields) {
+            Ok(loaded) => assert!(!ironbloom::format::is_native(&loaded.header())),
+            Err(error) => assert_eq!(error, Error::Damaged("a count is impossibly large")),
+        }
+    }
+}
