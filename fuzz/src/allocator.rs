@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const UNTOUCHED_FROM: usize = 16 << 10;
 
 /// Larger blocks are refused, as on a machine that is full.
-const LARGEST_BLOCK: usize = 64 << 20;
+const LARGEST_BLOCK: usize = 4 << 20;
 
 /// RedisBloom's cuckoo header can name 65,535 sub-filters, and each takes a few words.
 const MOST_TOUCHED: usize = 8 << 20;

@@ -168,7 +168,9 @@ fn take_chunk(
 
 fn chunk_failure(ctx: &Context, family: Family, refusal: ChunkRefusal) -> Failure {
     match refusal {
-        ChunkRefusal::Native(error) if refusal::is_memory(error) => {
+        ChunkRefusal::Native(error) | ChunkRefusal::RedisBloom(ChunkError::Memory(error))
+            if refusal::is_memory(error) =>
+        {
             refusal::because(ctx, "ERR Insufficient memory", error).into()
         }
         ChunkRefusal::Native(error) => {
@@ -176,7 +178,7 @@ fn chunk_failure(ctx: &Context, family: Family, refusal: ChunkRefusal) -> Failur
             refusal::because(ctx, words.trim_end_matches('!'), error).into()
         }
         ChunkRefusal::RedisBloom(_) if family == Family::Cuckoo => BAD_CUCKOO_CHUNK.into(),
-        ChunkRefusal::RedisBloom(ChunkError::Cursor) => BAD_DATA.into(),
+        ChunkRefusal::RedisBloom(ChunkError::Cursor | ChunkError::Memory(_)) => BAD_DATA.into(),
         ChunkRefusal::RedisBloom(ChunkError::Outside) => {
             "ERR invalid offset - no link found".into()
         }

@@ -3,19 +3,17 @@
 use std::ops::Range;
 
 use super::dump::Cursors;
-use crate::{Allowance, Result, storage};
+use crate::{Allowance, Error, Result, storage};
 
 /// RedisBloom's longest chunk.
 pub(super) const MAX_CHUNK: usize = 16 << 20;
 
-/// Allocators write to a block below this size, to zero it or to note its length.
-const TOUCHED_BELOW: u64 = 256 << 10;
-
-/// So many such arrays are allocated on a header's word. It can name 65,535 in 38 bytes.
+/// So many arrays are allocated on a header's word. It can name 65,535 in 38 bytes, and allocators
+/// write to a block to note its length, or to all of a small one to zero it.
 const TRUSTED_ARRAYS: usize = 64;
 
 /// Why a chunk does not fit a filter. A refused chunk changes nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 pub enum ChunkError {
     /// The cursor is 0, or less than the chunk's length.
     #[error("the cursor does not belong to a chunk of this length")]
@@ -26,6 +24,9 @@ pub enum ChunkError {
     /// The chunk runs past the end of the array that it starts in.
     #[error("the chunk runs past the end of its layer or sub-filter")]
     TooLong,
+    /// The chunk is the first of its array, for which there is no memory.
+    #[error(transparent)]
+    Memory(Error),
 }
 
 /// The bits of one layer, or the slots of one sub-filter.
@@ -88,7 +89,7 @@ impl Body {
     }
 
     /// Appends zeroed arrays. One claim covers them all, so a refusal names the whole size.
-    /// Of a long list, which only a header has, the small ones wait for [`write`](Self::write).
+    /// Of a long list, which only a header has, the tail waits for [`write`](Self::write).
     pub fn grow(&mut self, lengths: &[u64], allowance: &mut dyn Allowance) -> Result<()> {
         let add = |sum: u64, &length| sum.saturating_add(length);
         allowance.claim(lengths.iter().fold(0, add))?;
@@ -96,7 +97,8 @@ impl Body {
             self.arrays.reserve_exact(lengths.len());
         }
         for (index, &length) in lengths.iter().enumerate() {
-            let waits = index >= TRUSTED_ARRAYS && length < TOUCHED_BELOW;
+            // That later allocation makes no claim, so it must be small beside those made here.
+            let waits = index >= TRUSTED_ARRAYS && length <= lengths[0];
             let bytes = storage::zeroed(if waits { 0 } else { length as usize })?;
             self.append(bytes, length, 0);
         }
@@ -180,7 +182,7 @@ impl Body {
         let (index, place) = found.ok_or(ChunkError::Outside)?;
         let array = &mut self.arrays[index];
         if array.bytes.is_empty() {
-            array.bytes = vec![0; array.length as usize].into();
+            array.bytes = storage::zeroed(array.length as usize).map_err(ChunkError::Memory)?;
         }
         let target = array.bytes[place..].get_mut(..chunk.len());
         let target = target.ok_or(ChunkError::TooLong)?;

@@ -1,6 +1,6 @@
 //! Dumps of filters that change meanwhile, and loads of chunks in any order.
 
-use ironbloom::redisbloom::{ChunkError, Filter, Kind, Loader};
+use ironbloom::redisbloom::{ChunkError, Cuckoo, Filter, Kind, Loader};
 use ironbloom::{Error, Insert, Lookup, Remove, Result, Unlimited};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -174,4 +174,20 @@ proptest! {
             prop_assert!(kept);
         }
     }
+}
+
+#[test]
+fn a_chain_too_long_to_allocate_at_once_loads_in_any_order_and_through_a_copy() {
+    let mut cuckoo = Cuckoo::new(8, 2, 5, 1, &mut Unlimited).unwrap();
+    cuckoo
+        .insert_all((0..1000_u32).map(u32::to_le_bytes))
+        .unwrap();
+    assert!(cuckoo.sub_filters() > 100);
+    let filter = Filter::Cuckoo(cuckoo);
+    let mut loader = Loader::new(filter.kind(), &filter.header(), &mut Unlimited).unwrap();
+    for (cursor, chunk) in filter.chunks().collect::<Vec<_>>().into_iter().rev() {
+        loader = loader.try_clone(&mut Unlimited).unwrap();
+        loader.push(cursor, chunk).unwrap();
+    }
+    assert_eq!(contents(&loader.finish().ok().unwrap()), contents(&filter));
 }
