@@ -48,6 +48,16 @@ impl Memory {
             machine: *MACHINE,
         }
     }
+
+    /// What Linux could give now that other processes have theirs, swap included.
+    pub fn spare() -> Option<u64> {
+        let figures = fs::read_to_string("/proc/meminfo").ok()?;
+        let kibibytes = |name| {
+            let value = figures.split_once(name)?.1.split_whitespace().next()?;
+            value.parse::<u64>().ok()
+        };
+        Some((kibibytes("MemAvailable:")? + kibibytes("SwapFree:")?) << 10)
+    }
 }
 
 /// Fields of `INFO memory`, and whether the eviction policy is one of `allkeys`.

@@ -9,6 +9,10 @@ use crate::totals;
 /// another multiple of this size. Between those, the server's own out-of-memory check holds.
 const STEP: u64 = 256 << 10;
 
+/// A claim of this size may be a typo. Smaller ones are not refused for what other processes hold,
+/// which changes from moment to moment.
+const LARGE: u64 = 64 << 20;
+
 /// The memory that one command may give one filter.
 pub struct Budget<'a> {
     /// None in a callback of the server.
@@ -45,7 +49,10 @@ impl Allowance for Budget<'_> {
         let available = self.known_available.unwrap_or_else(|| {
             let mut memory = Memory::now();
             memory.maxmemory = memory.maxmemory.filter(|_| flags.has_maxmemory());
+            let is_unchecked = needed >= LARGE && memory.maxmemory.is_none();
+            let spare = is_unchecked.then(Memory::spare).flatten();
             available(memory, flags.evicts(), held, allocated_bytes())
+                .min(spare.unwrap_or(u64::MAX))
         });
         if needed <= available {
             return Ok(());
