@@ -1,7 +1,7 @@
 //! Error replies. Those that RedisBloom has keep its words, with or without an `ERR` prefix.
 
 use ironbloom::Error;
-use ironbloom_host::{Context, Failure, abort};
+use ironbloom_host::{Context, Failure, Flags, abort};
 
 use crate::family::Family;
 
@@ -14,11 +14,15 @@ pub const HALF_LOADED: &str =
 /// The library's refusal, after `prefix`.
 #[cold]
 pub fn because(ctx: &Context, prefix: &str, error: Error) -> String {
-    // A server that cannot allocate what its primary holds stops, and so must this one.
-    if matches!(error, Error::Allocation(_)) && ctx.flags().is_replayed() {
+    format!("{prefix}: {}", unless_fatal(error, ctx.flags()))
+}
+
+/// A server that cannot allocate what its primary holds stops, and so must this one.
+pub fn unless_fatal(error: Error, flags: Flags) -> Error {
+    if matches!(error, Error::Allocation(_)) && flags.is_replayed() {
         abort(format_args!("a replicated write to a filter {error}"));
     }
-    format!("{prefix}: {error}")
+    error
 }
 
 pub fn is_memory(error: Error) -> bool {

@@ -7,12 +7,14 @@ use std::ffi::CStr;
 use std::fmt::Display;
 
 use ironbloom::{Error, Plan, redisbloom};
-use ironbloom_host::{AofWriter, Arg, Digest, Encoding, RdbReader, RdbWriter, Setup, Truncated};
+use ironbloom_host::{
+    AofWriter, Arg, Digest, Encoding, Flags, RdbReader, RdbWriter, Setup, Truncated,
+};
 
-use super::{Contents, Load, Value};
+use super::{ChunkRefusal, Contents, Load, Value};
 use crate::family::Family;
 use crate::limits::Budget;
-use crate::{replicate, settings};
+use crate::{refusal, replicate, settings};
 
 /// About the size of a filter's allocations, for the server to judge the cost of freeing it.
 const BLOCK_BYTES: u64 = 4096;
@@ -30,6 +32,11 @@ const fn family(is_cuckoo: bool) -> Family {
     } else {
         Family::Bloom
     }
+}
+
+/// A replica would only log a `COPY` or `RESTORE` that failed, and go on without the filter.
+fn unless_fatal(error: Error) -> Error {
+    refusal::unless_fatal(error, Flags::of_server())
 }
 
 struct Own<const CUCKOO: bool>;
@@ -58,9 +65,10 @@ fn load_chunks(family: Family, rdb: &mut RdbReader) -> Result<Value, Box<dyn std
         let Contents::Loading(load) = &mut value.contents else {
             return Err(Error::Damaged("a chunk follows the last one").into());
         };
-        let pushed = load.push(cursor, &rdb.bytes()?, budget);
-        if let Some(whole) = pushed.map_err(|refusal| refusal.to_string())? {
-            value = whole;
+        match load.push(cursor, &rdb.bytes()?, budget) {
+            Ok(whole) => value = whole.unwrap_or(value),
+            Err(ChunkRefusal::Native(error)) => return Err(unless_fatal(error).into()),
+            Err(ChunkRefusal::RedisBloom(error)) => return Err(error.into()),
         }
     }
     match value.contents {
@@ -80,7 +88,8 @@ impl<const CUCKOO: bool> Encoding for RedisBloom<CUCKOO> {
     fn load(rdb: &mut RdbReader, version: u16) -> Result<Value, impl Display> {
         settings::note_redisbloom_data();
         let (kind, budget) = (family(CUCKOO).redisbloom_kind(), &mut Budget::new(None, 0));
-        redisbloom::Filter::load(kind, version.into(), &mut Fields(rdb), budget).map(Value::from)
+        let loaded = redisbloom::Filter::load(kind, version.into(), &mut Fields(rdb), budget);
+        loaded.map(Value::from).map_err(unless_fatal)
     }
 }
 
@@ -159,5 +168,6 @@ impl ironbloom_host::Value for Value {
 
     fn duplicate(&self) -> Result<Self, impl Display> {
         self.try_clone(&mut Budget::new(None, 0))
+            .map_err(unless_fatal)
     }
 }

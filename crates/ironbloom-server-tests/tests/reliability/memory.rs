@@ -133,6 +133,31 @@ fn without_maxmemory_a_typo_of_a_few_zeros_is_refused() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
+    let primary = Server::start();
+    let replica = primary.replica();
+    let mut client = primary.client();
+    // Its bits are never written to, so only the copy takes real memory.
+    client
+        .run("BF.RESERVE k 0.01 100000000 LAYOUT redisbloom")
+        .ok();
+    primary.wait_for(&replica);
+    let status = std::fs::read_to_string(format!("/proc/{}/statm", replica.pid())).unwrap();
+    let pages: i64 = status.split(' ').next().unwrap().parse().unwrap();
+    let limit = format!("--as={}", pages * 4096 + 32 * MEGABYTE);
+    let mut prlimit = std::process::Command::new("prlimit");
+    prlimit.args(["--core=0", &limit, &format!("--pid={}", replica.pid())]);
+    assert!(prlimit.status().unwrap().success());
+    assert_eq!(client.run("COPY k other").int(), 1);
+    wait_until("the replica has stopped", || {
+        replica
+            .log()
+            .contains("stopping, because a replicated write")
+    });
+}
+
+#[test]
 fn used_memory_returns_to_its_start_after_every_kind_of_delete() {
     let server = Server::setup().config("hz 100").start();
     let mut client = server.client();
