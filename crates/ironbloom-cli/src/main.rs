@@ -28,15 +28,16 @@ fn main() -> ExitCode {
     ExitCode::from(TROUBLE)
 }
 
-/// A message may quote any argument, and a URL may have been typed in the wrong place.
+/// A message may quote any argument, and a URL may have been typed in the wrong place or without
+/// its scheme. The whole login goes, because `redis-cli` takes a lone name there for the password.
 fn without_passwords(mut message: String) -> String {
     for argument in env::args_os() {
         let argument = argument.to_string_lossy();
-        if let Some((_, rest)) = argument.split_once(":/")
-            && let Some((login, _)) = rest.rsplit_once('@')
-            && let Some((_, password)) = login.split_once(':')
+        if let Some((before, _)) = argument.rsplit_once('@')
+            && before.contains(':')
         {
-            message = message.replace(&format!(":{password}@"), ":***@");
+            let login = before.split_once("://").map_or(before, |(_, login)| login);
+            message = message.replace(&format!("{login}@"), "***@");
         }
     }
     message

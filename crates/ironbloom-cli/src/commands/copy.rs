@@ -56,7 +56,13 @@ impl Copy {
                     "a file holds one shard; copy each of them, as #KEY:shard:0 and so on"
                 );
                 let writer = file::Writer::lock(path)?;
-                ensure!(self.replace || !writer.finds_file(), EXISTS);
+                if writer.finds_file() {
+                    ensure!(
+                        !file::is_foreign(path)?,
+                        "the target is not a filter, so it is never replaced"
+                    );
+                    ensure!(self.replace, EXISTS);
+                }
                 writer.save(&source.load(0, progress)?)
             }
             Location::Key(address, name) => {

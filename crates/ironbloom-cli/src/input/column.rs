@@ -1,5 +1,6 @@
 //! Finds one column of a CSV file, and makes items of its values.
 
+use std::cmp::Reverse;
 use std::io::Read;
 use std::mem;
 use std::num::NonZeroUsize;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::records::{Record, Records};
 use super::{Batch, Emit, READ_BYTES};
-use crate::output::printable;
+use crate::output::{self, printable};
 
 const DELIMITERS: &[u8] = b",;\t|";
 
@@ -103,25 +104,36 @@ impl Sample {
         (width, rows)
     }
 
-    /// The first row with a cell that reads `name`. The exact spelling goes before another case.
-    fn header(&self, name: &str) -> Option<(usize, Vec<usize>)> {
-        self.rows.iter().enumerate().find_map(|(number, row)| {
-            let text = |index: usize| String::from_utf8_lossy(row[index].trim_ascii());
-            let mut matches: Vec<_> = (0..row.len())
-                .filter(|&index| text(index).to_lowercase() == name.to_lowercase())
-                .collect();
-            if matches.iter().any(|&index| text(index) == name) {
-                matches.retain(|&index| text(index) == name);
-            }
-            (!matches.is_empty()).then_some((number, matches))
-        })
+    /// The rows with cells that read `name`. The exact spelling goes before another case.
+    fn headers(&self, name: &str) -> impl Iterator<Item = (usize, Vec<usize>)> {
+        self.rows
+            .iter()
+            .enumerate()
+            .filter_map(move |(number, row)| {
+                let text = |index: usize| String::from_utf8_lossy(row[index].trim_ascii());
+                let mut matches: Vec<_> = (0..row.len())
+                    .filter(|&index| text(index).to_lowercase() == name.to_lowercase())
+                    .collect();
+                if matches.iter().any(|&index| text(index) == name) {
+                    matches.retain(|&index| text(index) == name);
+                }
+                (!matches.is_empty()).then_some((number, matches))
+            })
     }
 }
 
+/// A title has only its first cell filled, however many a spreadsheet pads it to.
+fn may_be_title(row: &[Vec<u8>]) -> bool {
+    row.iter().skip(1).all(|cell| cell.trim_ascii().is_empty())
+}
+
 fn find_name(samples: &[Sample], name: &str, text: &[u8]) -> Result<Layout> {
-    let headers = samples.iter().filter_map(|it| Some((it, it.header(name)?)));
+    let headers = (samples.iter()).flat_map(|it| it.headers(name).map(move |found| (it, found)));
     let (sample, (row, matches)) = headers
-        .min_by_key(|(sample, (row, _))| (*row, usize::MAX - sample.rows[*row].len()))
+        .min_by_key(|(sample, (row, _))| {
+            let cells = &sample.rows[*row];
+            (may_be_title(cells), *row, Reverse(cells.len()))
+        })
         .with_context(|| {
             let lines = text.split(|byte| b"\r\n".contains(byte));
             let first = lines.filter(|line| !line.is_empty()).take(3);
@@ -158,13 +170,13 @@ fn find_number(samples: &[Sample], number: NonZeroUsize, has_header: bool) -> Re
         );
     }
     let (index, usual_width) = (number.get() - 1, sample.usual_width().0);
-    // A title above the header is narrower than the table, or has one cell filled.
-    let is_of_table = |row: &Vec<Vec<u8>>| {
-        let filled = row.iter().filter(|cell| !cell.is_empty()).count();
-        row.len() >= usual_width && filled >= usual_width.min(2)
-    };
+    let is_of_table = |row: &Vec<Vec<u8>>| usual_width == 1 || !may_be_title(row);
     let first = sample.rows.iter().position(is_of_table).unwrap_or(0);
     let first_row = sample.rows.get(first).map_or(&[][..], Vec::as_slice);
+    if has_header && first > 0 {
+        let header = printable(&first_row.join(&sample.delimiter));
+        output::note(format_args!("skipping a title, and this header: {header}"));
+    }
     let starts_with_space = |cell: &Vec<u8>| cell.starts_with(b" ");
     Ok(Layout {
         delimiter: sample.delimiter,

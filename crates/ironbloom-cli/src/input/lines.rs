@@ -1,19 +1,15 @@
 //! Splits text into an item for each line.
 
 use std::io::Read;
-use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
-use super::{Batch, Emit, LONGEST_LINE, READ_BYTES};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use super::{BYTE_ORDER_MARK, Batch, Emit, LONGEST_LINE, READ_BYTES};
 
 /// Emits a batch after each read, so that a line from a slow pipe is answered at once.
 pub fn read(mut text: impl Read, emit: &mut Emit<'_>) -> Result<()> {
     let (mut bytes, mut filled, mut lines) = (Vec::new(), 0, 0_u64);
-    let mut spans = Vec::new();
     loop {
         // What is in the buffer so far is the start of a line.
         bytes.resize(filled + READ_BYTES, 0);
@@ -31,38 +27,49 @@ pub fn read(mut text: impl Read, emit: &mut Emit<'_>) -> Result<()> {
             LONGEST_LINE >> 20
         );
         if count == 0 {
-            push_item(&bytes, 0..filled, &mut spans);
-            return emit(Batch { bytes, spans });
+            bytes.truncate(filled);
+            bytes.push(b'\n');
+            return emit(tidy(split(bytes)));
         }
-        let mut start = 0;
-        for end in memchr_iter(b'\n', fresh) {
-            push_item(&bytes, start..filled + end, &mut spans);
-            (start, lines) = (filled + end + 1, lines + 1);
-        }
+        let whole = memrchr(b'\n', fresh).map(|last| filled + last + 1);
         filled += count;
-        if start > 0 {
-            let mut rest = Vec::with_capacity(filled - start + READ_BYTES);
-            rest.extend_from_slice(&bytes[start..filled]);
-            let next_spans = Vec::with_capacity(spans.capacity());
-            emit(Batch { bytes, spans })?;
-            (bytes, spans, filled) = (rest, next_spans, filled - start);
+        if let Some(whole) = whole {
+            let mut rest = Vec::with_capacity(filled - whole + READ_BYTES);
+            rest.extend_from_slice(&bytes[whole..filled]);
+            bytes.truncate(whole);
+            let batch = split(bytes);
+            (bytes, filled, lines) = (rest, filled - whole, lines + batch.len() as u64);
+            emit(tidy(batch))?;
         }
     }
 }
 
-#[inline(always)]
-fn push_item(bytes: &[u8], line: Range<usize>, spans: &mut Vec<Range<u32>>) {
-    let (mut start, mut end) = (line.start, line.end);
-    // Files that were joined with `cat` have a mark at the start of each.
-    if bytes[line].starts_with(BYTE_ORDER_MARK) {
-        start += BYTE_ORDER_MARK.len();
+fn split(bytes: Vec<u8>) -> Batch {
+    let mut ends = Vec::with_capacity(memchr_iter(b'\n', &bytes).count());
+    ends.extend(memchr_iter(b'\n', &bytes).map(|end| end as u32));
+    Batch { bytes, ends }
+}
+
+/// Drops byte-order marks, carriage returns at the ends of lines, and empty lines.
+fn tidy(lines: Batch) -> Batch {
+    let may_be_marked = memchr2(b'\r', BYTE_ORDER_MARK[0], &lines.bytes).is_some();
+    if !may_be_marked && !lines.items().any(<[u8]>::is_empty) {
+        return lines;
     }
-    while end > start && bytes[end - 1] == b'\r' {
-        end -= 1;
+    let mut items = Batch {
+        bytes: Vec::with_capacity(lines.bytes.len()),
+        ends: Vec::with_capacity(lines.len()),
+    };
+    for line in lines.items() {
+        let mut item = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        while let [before @ .., b'\r'] = item {
+            item = before;
+        }
+        if !item.is_empty() {
+            items.push(item);
+        }
     }
-    if end > start {
-        spans.push(start as u32..end as u32);
-    }
+    items
 }
 
 /// A file whose lines end in carriage returns alone would be taken for one long item.

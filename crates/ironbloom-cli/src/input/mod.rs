@@ -30,6 +30,9 @@ const READ_BYTES: usize = 128 << 10;
 /// Batches that wait to be used. A few even out the two threads' pace.
 const QUEUED_BATCHES: usize = 4;
 
+/// UTF-8's. Files that were joined with `cat` have one at the start of each.
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// Where the items are, and how to read them.
 #[derive(clap::Args, Clone)]
 pub struct Input {

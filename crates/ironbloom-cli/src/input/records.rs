@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
-use super::LONGEST_LINE;
+use super::{BYTE_ORDER_MARK, LONGEST_LINE};
 
 /// A parser that is fed text as it arrives.
 pub struct Records {
@@ -43,8 +43,15 @@ impl Records {
         while !text.is_empty() {
             let (bytes, fields) = self.filled;
             if self.filled == (0, 0) {
-                let blank = text.iter().take_while(|byte| b"\r\n".contains(byte));
-                self.line = self.parser.line() + blank.filter(|it| **it == b'\n').count() as u64;
+                let blanks = text.iter().take_while(|byte| b"\r\n".contains(byte));
+                let (blank, row) = text.split_at(blanks.count());
+                let blank_lines = blank.iter().filter(|byte| **byte == b'\n').count();
+                self.line = self.parser.line() + blank_lines as u64;
+                if let Some(unmarked) = row.strip_prefix(BYTE_ORDER_MARK) {
+                    self.parser.set_line(self.line);
+                    text = unmarked;
+                    continue;
+                }
             }
             let (result, read, new_bytes, new_fields) =
                 (self.parser).read_record(text, &mut self.bytes[bytes..], &mut self.ends[fields..]);

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{BufRead, BufReader, ErrorKind, Seek};
+use std::iter;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
-use ironbloom::format::{SparseFile, framed};
+use ironbloom::format::{self, SparseFile, framed};
 
 use super::{Local, Operation};
 use crate::input::Batch;
@@ -16,6 +17,9 @@ use crate::output;
 
 /// About what one item costs to look up in a file that is not loaded: one chunk.
 const BYTES_PER_LOOKUP: u64 = 512 << 10;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 fn open(path: &Path) -> Result<BufReader<File>> {
     match File::open(path) {
@@ -26,6 +30,13 @@ fn open(path: &Path) -> Result<BufReader<File>> {
 
 pub fn read(path: &Path) -> Result<Local> {
     Ok(Local::read(open(path)?)?)
+}
+
+/// Whether a file holds something else than a filter. A damaged filter is still one.
+pub fn is_foreign(path: &Path) -> Result<bool> {
+    let mut file = open(path)?;
+    let start = file.fill_buf()?;
+    Ok(!(start.is_empty() || format::is_native(start) || framed::is_framed(start)))
 }
 
 /// Checks items, and loads the whole file only once that is cheaper than reading parts.
@@ -90,7 +101,10 @@ pub struct Writer {
 impl Writer {
     pub fn lock(path: &Path) -> Result<Self> {
         // Through any link, so that the link stays one and all writers meet at one draft.
-        let path = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
+        let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+        let chain = iter::successors(Some(path::absolute(path)?), follow);
+        let end = chain.take(MOST_LINKS).last().filter(|it| !it.is_symlink());
+        let path = end.context("its symbolic links form a loop")?;
         let mut name = OsString::from(".");
         name.push(path.file_name().context("this is not a file's name")?);
         name.push(".draft");

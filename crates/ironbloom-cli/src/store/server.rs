@@ -1,8 +1,9 @@
 //! Puts items through a filter on a server, with several batches on their way at once.
 
 use std::collections::VecDeque;
-use std::mem;
+use std::ops::Range;
 use std::task::Poll;
+use std::{mem, slice};
 
 use anyhow::{Context, Result, bail, ensure};
 use ironbloom::Kind;
@@ -37,13 +38,14 @@ pub struct Remote {
 struct Flight {
     batch: Batch,
     calls: Vec<Call>,
+    /// The shard of each item, if there are several.
+    routes: Vec<usize>,
 }
 
 struct Call {
     request: Request,
     part: usize,
-    /// Where in the batch its items are.
-    positions: Vec<u32>,
+    items: usize,
 }
 
 impl Remote {
@@ -109,10 +111,10 @@ impl Remote {
                 }
                 Poll::Ready(end) => ending = Some(end.map(drop)),
                 Poll::Pending => match flights.pop_front() {
-                    Some(Flight { batch, calls }) => {
-                        let answers = self.receive(calls, batch.len())?;
-                        done += batch.len() as u64;
-                        answered(&batch, &answers)?;
+                    Some(flight) => {
+                        let answers = self.receive(flight.calls, &flight.routes)?;
+                        done += answers.len() as u64;
+                        answered(&flight.batch, &answers)?;
                     }
                     None => return ending.take().unwrap_or(Ok(())),
                 },
@@ -131,16 +133,19 @@ impl Remote {
     }
 
     fn send(&mut self, operation: Operation, batch: Batch) -> Result<Flight> {
-        let shards = self.keys.parts.len();
-        let mut groups = vec![(Vec::new(), Vec::new()); shards];
-        for (position, item) in (0..).zip(batch.items()) {
-            let (items, positions) = &mut groups[shards::route(item, shards)];
-            items.push(item);
-            positions.push(position);
-        }
+        let (spread, routes);
+        let groups = match self.keys.parts.len() {
+            1 => {
+                routes = Vec::new();
+                slice::from_ref(&batch)
+            }
+            count => {
+                (spread, routes) = shards::spread(&batch, count);
+                &spread
+            }
+        };
         let mut calls = Vec::new();
-        for (part, (items, positions)) in groups.into_iter().enumerate() {
-            let key = &self.keys.parts[part];
+        for (part, (key, group)) in self.keys.parts.iter().zip(groups).enumerate() {
             let is_cuckoo_new = self.kind == Kind::Cuckoo && operation == Operation::AddNew;
             let is_bulk = key.is_ironbloom && !is_cuckoo_new;
             let most = match operation {
@@ -148,33 +153,42 @@ impl Remote {
                 Operation::Remove => 1,
                 _ => STANDARD_ITEMS,
             };
-            let mut send = |command: Cmd, positions: &[u32]| {
+            let mut send = |command: Cmd, items| {
+                let request = self.link.send(&key.name, &command)?;
                 calls.push(Call {
-                    request: self.link.send(&key.name, &command)?,
+                    request,
                     part,
-                    positions: positions.to_vec(),
+                    items,
                 });
                 anyhow::Ok(())
             };
-            for (items, positions) in items.chunks(most).zip(positions.chunks(most)) {
+            for first in (0..group.len()).step_by(most) {
+                let run = first..group.len().min(first + most);
                 let no_create = (!mem::take(&mut self.creates)).then_some("NOCREATE");
                 let encode = if is_bulk { bulk } else { standard };
-                let call = encode(self.kind, operation, &key.name, no_create, items);
-                send(call, positions)?;
+                let items = run.len();
+                send(
+                    encode(self.kind, operation, &key.name, no_create, group, run),
+                    items,
+                )?;
             }
             // RedisBloom answers a check on a missing key with zeroes, but INFO with an error.
-            if !is_bulk && operation == Operation::Check && !items.is_empty() {
-                send(command(self.kind, "INFO", &key.name), &[])?;
+            if !is_bulk && operation == Operation::Check && !group.is_empty() {
+                send(command(self.kind, "INFO", &key.name), 0)?;
             }
         }
-        Ok(Flight { batch, calls })
+        Ok(Flight {
+            batch,
+            calls,
+            routes,
+        })
     }
 
-    fn receive(&mut self, calls: Vec<Call>, count: usize) -> Result<Vec<bool>> {
-        let mut answers = vec![false; count];
+    fn receive(&mut self, calls: Vec<Call>, routes: &[usize]) -> Result<Vec<bool>> {
+        let mut answers = vec![Vec::new(); self.keys.parts.len()];
         for call in calls {
             let flags = match self.link.receive(call.request) {
-                Ok(_) if call.positions.is_empty() => continue,
+                Ok(_) if call.items == 0 => continue,
                 Ok(reply) => flags(reply)?,
                 Err(error) if Refusal::says(&error, "ot found") => {
                     ensure!(
@@ -190,14 +204,12 @@ impl Remote {
             self.has_existed = true;
             let is_flag = |flag: &u8| matches!(flag, b'0' | b'1');
             ensure!(
-                flags.len() == call.positions.len() && flags.iter().all(is_flag),
+                flags.len() == call.items && flags.iter().all(is_flag),
                 "the filter refused an item: it is full, or the server is out of memory"
             );
-            for (position, flag) in call.positions.into_iter().zip(flags) {
-                answers[position as usize] = flag == b'1';
-            }
+            answers[call.part].extend(flags.iter().map(|&flag| flag == b'1'));
         }
-        Ok(answers)
+        Ok(shards::gather(answers, routes))
     }
 }
 
@@ -206,18 +218,22 @@ fn bulk(
     operation: Operation,
     key: &[u8],
     no_create: Option<&str>,
-    items: &[&[u8]],
+    batch: &Batch,
+    run: Range<usize>,
 ) -> Cmd {
-    let mut blob = Vec::with_capacity(items.iter().map(|item| 4 + item.len()).sum());
-    for item in items {
-        blob.extend_from_slice(&(item.len() as u32).to_le_bytes());
-        blob.extend_from_slice(item);
-    }
     let mut call = match operation {
         Operation::Add | Operation::AddNew => command(kind, "BULKADD", key).arg(no_create).take(),
         Operation::Check => command(kind, "BULKEXISTS", key),
         Operation::Remove => command(kind, "BULKDEL", key),
     };
+    if let Some(lines) = batch.plain_lines(run.clone()) {
+        return call.arg("LINES").arg(lines).take();
+    }
+    let mut blob = Vec::new();
+    for item in batch.items_in(run) {
+        blob.extend_from_slice(&(item.len() as u32).to_le_bytes());
+        blob.extend_from_slice(item);
+    }
     call.arg("PREFIXED").arg(blob.as_slice()).take()
 }
 
@@ -226,7 +242,8 @@ fn standard(
     operation: Operation,
     key: &[u8],
     no_create: Option<&str>,
-    items: &[&[u8]],
+    batch: &Batch,
+    run: Range<usize>,
 ) -> Cmd {
     let insert = |verb| command(kind, verb, key).arg(no_create).arg("ITEMS").take();
     let mut call = match operation {
@@ -235,7 +252,7 @@ fn standard(
         Operation::Check => command(kind, "MEXISTS", key),
         Operation::Remove => command(kind, "DEL", key),
     };
-    call.arg(items).take()
+    call.arg(Vec::from_iter(batch.items_in(run))).take()
 }
 
 /// Any reply about items in the form of a bulk call's: an ASCII digit for each.

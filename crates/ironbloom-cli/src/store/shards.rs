@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::key::{Content, Key};
 use super::link::slot_of;
 use super::{Description, Link, Refusal, Spec, fields};
+use crate::input::Batch;
 use crate::output::printable;
 
 /// One for each slot of a cluster.
@@ -15,12 +16,31 @@ pub const MOST: u32 = 16384;
 
 const COUNT_FIELD: &str = "shards";
 
+/// The items of each shard, and the shard of each item.
+///
 /// The filters hash with XXH3 or MurmurHash, so the items of a shard still look random to it.
-pub fn route(item: &[u8], shards: usize) -> usize {
-    match shards {
-        1 => 0,
-        _ => (crc32fast::hash(item) % shards as u32) as usize,
+pub fn spread(batch: &Batch, shards: usize) -> (Vec<Batch>, Vec<usize>) {
+    let mut groups = vec![Batch::default(); shards];
+    let routes = batch.items().map(|item| {
+        let shard = (crc32fast::hash(item) % shards as u32) as usize;
+        groups[shard].push(item);
+        shard
+    });
+    let routes = routes.collect();
+    (groups, routes)
+}
+
+/// Puts the answers of each shard back in the order of the items. One shard needs no routes.
+pub fn gather(mut answers: Vec<Vec<bool>>, routes: &[usize]) -> Vec<bool> {
+    if answers.len() == 1 {
+        return answers.remove(0);
     }
+    let mut taken = vec![0; answers.len()];
+    let next = |&shard: &usize| {
+        taken[shard] += 1;
+        answers[shard][taken[shard] - 1]
+    };
+    routes.iter().map(next).collect()
 }
 
 fn shard_name(name: &[u8], index: u32) -> Vec<u8> {

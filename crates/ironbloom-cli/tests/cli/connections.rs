@@ -24,6 +24,8 @@ fn a_password_comes_from_the_url_or_the_environment_and_is_never_printed() {
         (2, shell.run(format!("info {}", at("ada:s3cret#@")))),
         (2, shell.run(format!("info f {}", at(":s3cret@")))),
         (2, shell.run(format!("add f {}", at(":s3cret@")))),
+        (2, shell.run(format!("info f {}", at("s3cret@")))),
+        (2, shell.run("info ada:s3cret@127.0.0.1#f")),
         (2, shell.run(format!("doctor {}", at(":s3cret@")))),
     ];
     for (status, ran) in runs {
@@ -78,7 +80,7 @@ fn a_silent_server_is_given_up_on() {
 fn a_line_from_a_slow_pipe_is_answered_at_once() {
     let (shell, server) = (Shell::new(), Server::start());
     let mut dedup = shell.start(format!("dedup --filter {}", key(&server, "f")));
-    for line in ["one\n", "two\n"] {
+    for line in ["1\n", "two\n"] {
         dedup.send(line);
         assert_eq!(dedup.line(), line);
     }

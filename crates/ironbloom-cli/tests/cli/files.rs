@@ -208,3 +208,23 @@ fn a_write_keeps_links_and_permissions() {
     let mode = fs::metadata(shell.path("f")).unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
 }
+
+#[test]
+fn copy_never_replaces_a_file_that_is_not_a_filter() {
+    let shell = Shell::new();
+    shell.run("add f members").ok();
+    let before = shell.read("members");
+    shell
+        .run("copy f members --replace")
+        .fails_with("not a filter");
+    assert!(shell.read("members") == before);
+}
+
+#[test]
+fn a_new_filter_is_made_where_its_link_points() {
+    let shell = Shell::new();
+    std::os::unix::fs::symlink("real", shell.path("link")).unwrap();
+    shell.run("add link members").ok();
+    assert!(shell.path("link").is_symlink());
+    assert_eq!(shell.present("real", "members"), 10_000);
+}

@@ -32,6 +32,9 @@ fn every_way_to_save_lines_gives_the_same_items() {
     }
     let legacy = shell.pipe(b"ada\n\xbf\xf3\xb3w\n", "dedup --encoding windows-1250");
     assert_eq!(legacy.ok(), clean);
+    let long = lines(0..50_000).replace("item", "żółw🐢");
+    let unmarked = utf16(&long, u16::to_le_bytes);
+    assert!(shell.pipe(unmarked, "dedup --encoding utf-16le").ok() == long);
 }
 
 #[test]
@@ -55,6 +58,17 @@ fn input_that_cannot_be_read_is_named_and_nothing_is_saved() {
     shell.pipe(long, "add f").fails_with("line 3 is longer");
     shell.pipe("a\rb\r", "add f").fails_with("carriage return");
     shell.pipe(b"PK\x03\x04", "add f").fails_with("spreadsheet");
+    for (saved, cause) in [
+        (utf16("ada\r\n", u16::to_le_bytes), "--encoding utf-16le"),
+        (utf16("a\n", u16::to_be_bytes), "--encoding utf-16be"),
+        (b"\xff\xfe\0\0a\0\0\0".into(), "UTF-32"),
+        (b"\xff\xfea\0\n\0b".into(), "not UTF-16LE"),
+    ] {
+        shell.pipe(saved, "add f").fails_with(cause);
+    }
+    shell
+        .pipe(b"a\x81\xff\n", "add f --encoding shift_jis")
+        .fails_with("not Shift_JIS");
     shell.run("add f members typo").fails_with("typo");
     let text = lines(0..1000);
     for packed in [gzip(&text), zstd::encode_all(text.as_bytes(), 1).unwrap()] {
@@ -76,6 +90,9 @@ fn every_way_to_save_a_table_gives_the_same_column() {
         "\"note\",\"email\"\n\"one,\n\"\"two\"\"\",\"a@x\"\n,b@x,,\n",
         "id, email\n1, a@x\n2, b@x\n",
         "email\na@x\nb@x\n",
+        "Email,\nid,email\n1,a@x\n2,b@x\n",
+        "Email\nid;email\n1;a@x\n2;b@x\n",
+        "email,id\r\na@x,1\r\n\u{feff}\"b@x\",2\r\n",
     ] {
         let items = shell.pipe(saved, "dedup --column email").ok();
         assert_eq!(items, "a@x\nb@x\n", "{saved:?}");
@@ -84,6 +101,8 @@ fn every_way_to_save_a_table_gives_the_same_column() {
         "id;email\n1;a@x\n",
         "Users\nid,email\n1,a@x\n",
         "Users,\nid, email\n1, a@x\n",
+        ",email\n0,a@x\n",
+        "id,email\n1,a@x,more\n2,,more\n",
     ] {
         let numbered = shell.pipe(saved, "dedup --column 2 --header");
         assert_eq!(numbered.ok(), "a@x\n", "{saved:?}");

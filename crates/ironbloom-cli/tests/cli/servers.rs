@@ -17,6 +17,11 @@ fn items_are_the_same_here_and_from_any_client() {
         format!("check {filter} --column 1 -c"),
     );
     assert_eq!(csv.ok(), "2\n");
+    for odd in ["ends\r", "\u{feff}marked"] {
+        let add = format!("add {filter} --column 1");
+        shell.pipe(format!("\"{odd}\"\n"), add).ok();
+        client.assert_holds(Family::Bloom, "f", &[odd]);
+    }
 }
 
 #[test]
