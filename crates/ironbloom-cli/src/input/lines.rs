@@ -10,6 +10,7 @@ use super::{BYTE_ORDER_MARK, Batch, Emit, LONGEST_LINE, READ_BYTES};
 /// Emits a batch after each read, so that a line from a slow pipe is answered at once.
 pub fn read(mut text: impl Read, emit: &mut Emit<'_>) -> Result<()> {
     let (mut bytes, mut filled, mut lines) = (Vec::new(), 0, 0_u64);
+    let mut first_has_returns = false;
     loop {
         // What is in the buffer so far is the start of a line.
         bytes.resize(filled + READ_BYTES, 0);
@@ -18,8 +19,17 @@ pub fn read(mut text: impl Read, emit: &mut Emit<'_>) -> Result<()> {
         let first_length = filled + memchr(b'\n', fresh).unwrap_or(count);
         let is_first_whole = count == 0 || first_length < filled + count;
         if lines == 0 && (is_first_whole || first_length > LONGEST_LINE) {
-            check_first_line(&bytes[..first_length], count == 0 || !is_first_whole)?;
+            first_has_returns = bytes[..first_length].trim_ascii_end().contains(&b'\r');
         }
+        // A file whose lines end in carriage returns alone would be taken for one long item.
+        let is_only_line = match count {
+            0 => lines + u64::from(filled > 0) == 1,
+            _ => lines == 0 && !is_first_whole,
+        };
+        ensure!(
+            !(first_has_returns && is_only_line),
+            "its lines end in a carriage return alone; convert it with tr '\\r' '\\n'"
+        );
         ensure!(
             first_length <= LONGEST_LINE,
             "line {} is longer than the limit of {} MiB",
@@ -70,13 +80,4 @@ fn tidy(lines: Batch) -> Batch {
         }
     }
     items
-}
-
-/// A file whose lines end in carriage returns alone would be taken for one long item.
-fn check_first_line(line: &[u8], is_only_line: bool) -> Result<()> {
-    ensure!(
-        !is_only_line || !line.trim_ascii_end().contains(&b'\r'),
-        "its lines end in a carriage return alone; convert it with tr '\\r' '\\n'"
-    );
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! From a file's bytes to its text: decompression, and decoding where it is marked or asked for.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -25,7 +25,7 @@ pub fn open(
 }
 
 /// The first bytes, and a reader of all. It waits for no more than a line from a slow pipe.
-fn peek<R: Read>(reader: R) -> io::Result<(Vec<u8>, Chain<Cursor<Vec<u8>>, BufReader<R>>)> {
+fn peek(reader: impl Read) -> io::Result<(Vec<u8>, impl BufRead)> {
     let (mut reader, mut start) = (BufReader::new(reader), Vec::new());
     (reader.by_ref().take(START_BYTES)).read_until(b'\n', &mut start)?;
     // With what has arrived besides, so that the first batch is not cut short.

@@ -57,6 +57,9 @@ fn input_that_cannot_be_read_is_named_and_nothing_is_saved() {
     let long = "a\n\n".to_owned() + &"x".repeat((16 << 20) + 1) + "\n";
     shell.pipe(long, "add f").fails_with("line 3 is longer");
     shell.pipe("a\rb\r", "add f").fails_with("carriage return");
+    shell
+        .pipe("a\rb\r\n", "add f")
+        .fails_with("carriage return");
     shell.pipe(b"PK\x03\x04", "add f").fails_with("spreadsheet");
     for (saved, cause) in [
         (utf16("ada\r\n", u16::to_le_bytes), "--encoding utf-16le"),
