@@ -6,6 +6,10 @@
 # make test-cli     runs only the program's tests, and takes TESTS too
 # make test-install installs from the packages and with cargo, and tries each
 # make test-clients lints and tests the examples and the clients; SUITES="php go" picks some
+# make test-failures runs 200 kills and 240 failovers; ROUNDS=20 shortens it
+# make test-scale   fills and reloads two filters of a billion items and more; SCALE=grown picks one
+# make test-sanitizer runs the server tests under AddressSanitizer, and takes TESTS too
+# make fuzz         runs 10 million inputs through each fuzz target; TARGETS=rdb and INPUTS=1000 shorten it
 # make php-types    checks the PHP example's types; the first run compiles the checker
 # make lint         runs the formatter's check and the linters
 # make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
@@ -23,6 +27,10 @@ SUITES :=
 SCENARIOS :=
 RUNS := 5
 SHRINK := 1
+ROUNDS := 200
+TARGETS :=
+INPUTS := 10000000
+SCALE :=
 PROFILE := release
 PROGRAM = $(CARGO_TARGET_DIR)/$(patsubst dev,debug,$(PROFILE))/ironbloom
 
@@ -35,7 +43,8 @@ endif
 WITH_SERVER = IRONBLOOM_SERVER=$$(scripts/server.sh "$(SERVER)") && export IRONBLOOM_SERVER &&
 WITH_WORDS = IRONBLOOM_WORDS=$$(scripts/words.sh) && export IRONBLOOM_WORDS &&
 
-.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients php-types lint bench bench-library clean
+.PHONY: all module program dist demo test test-unit test-server test-cli test-install test-clients php-types \
+	test-failures test-scale test-sanitizer fuzz lint bench bench-library clean
 
 all: module program
 
@@ -74,12 +83,30 @@ test-install: dist
 test-clients: program
 	@$(WITH_SERVER) IRONBLOOM_PROGRAM="$(abspath $(PROGRAM))" scripts/test-clients.sh $(SUITES)
 
+test-failures: module
+	@$(WITH_SERVER) IRONBLOOM_ROUNDS=$(ROUNDS) $(CARGO) test --locked --package ironbloom-server-tests \
+		--test reliability -- --nocapture acknowledged
+
+test-scale: module
+	@$(WITH_SERVER) $(CARGO) run --locked --package ironbloom-server-tests --example scale -- $(SCALE)
+
+# Accuracy takes too long, and these others measure or limit the allocator that the sanitizer replaces.
+UNSANITIZED := accuracy:: size_and_memory_usage touch_little_memory cannot_allocate
+test-sanitizer:
+	@scripts/test-sanitizer.sh $(or $(TESTS),$(UNSANITIZED:%=--skip %))
+
+fuzz:
+	scripts/fuzz.sh $(INPUTS) $(TARGETS)
+
 php-types:
 	scripts/php-types.sh
 
+# Clippy links nothing, so it is spared the compiling of libFuzzer.
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	CUSTOM_LIBFUZZER_PATH=/dev/null $(CARGO) clippy --locked --manifest-path fuzz/Cargo.toml --target-dir $(CARGO_TARGET_DIR) -- -D warnings
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --workspace --lib --no-deps
 	scripts/shellcheck.sh
 

@@ -42,6 +42,8 @@ fn run(input: &[u8]) {
         let answer = sparse.and_then(|mut sparse| sparse.contains([*item], UNIX_EPOCH));
         let expected = match format::read(file.as_slice()) {
             Ok(Filter::Bloom(filter)) => filter.contains([*item]),
+            // Only a whole read can tell that all its entries are ghosts.
+            Ok(Filter::Cuckoo(filter)) if filter.is_empty() => return,
             Ok(Filter::Cuckoo(filter)) => filter.contains([*item]),
             Ok(Filter::Window(window)) => window.at(UNIX_EPOCH).contains([*item]),
             Err(_) => return,

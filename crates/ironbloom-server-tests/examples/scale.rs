@@ -56,19 +56,18 @@ fn try_filter(reserve: Option<String>, count: u64, promised: f64, least_bytes: i
     report("every item is present, and as many strangers".to_owned());
 }
 
+/// `grown` or `reserved` as an argument picks one filter, and a number after it adds only so many items.
 fn main() {
-    let wanted = std::env::args().nth(1);
+    let mut args = std::env::args().skip(1);
+    let wanted = args.next();
     let is_wanted = |name| wanted.as_ref().is_none_or(|wanted| wanted == name);
+    let count = args.next().map(|count| count.parse().expect("a number"));
     if is_wanted("grown") {
-        try_filter(None, 1_000_000_000, 0.01, 0);
+        try_filter(None, count.unwrap_or(1_000_000_000), 0.01, 0);
     }
     if is_wanted("reserved") {
-        let (count, error) = (1_700_000_000, 1e-4);
-        try_filter(
-            Some(format!("BF.RESERVE k {error} {count}")),
-            count,
-            error,
-            4 << 30,
-        );
+        let (capacity, error) = (1_700_000_000, 1e-4);
+        let reserve = format!("BF.RESERVE k {error} {capacity}");
+        try_filter(Some(reserve), count.unwrap_or(capacity), error, 4 << 30);
     }
 }
