@@ -14,6 +14,10 @@ use crate::{Allowance, Lookup, Result, Simd, storage};
 /// Items in a block, so that a set of them is one word. Larger blocks were no faster.
 const BLOCK: usize = u64::BITS as usize;
 
+/// After this many bits nearly all that are left are members. Their other bits are read together,
+/// because a round for a few items waits as long for memory as one for many.
+const SIFTING_PROBES: u32 = 6;
+
 /// Fills `block` with the hashes of the next items, and returns them unless there are none.
 #[inline(always)]
 fn next_block<'a>(
@@ -42,7 +46,8 @@ fn members(mut set: u64) -> impl Iterator<Item = usize> {
 /// Those of the items in `left` that have all their bits set in the layer.
 #[inline(always)]
 fn held_by(layer: &Layer, bytes: &[u8], hashes: &[Hash], mut left: u64) -> u64 {
-    for probe in 0..layer.hashes {
+    let sifted = layer.hashes.min(SIFTING_PROBES);
+    for probe in 0..sifted {
         if left == 0 {
             break;
         }
@@ -56,7 +61,20 @@ fn held_by(layer: &Layer, bytes: &[u8], hashes: &[Hash], mut left: u64) -> u64 {
             kept | u64::from(bytes[byte] >> bit & 1) << item
         });
     }
-    left
+    if bytes.len() >= CACHED_BYTES {
+        for item in members(left) {
+            for probe in sifted..layer.hashes {
+                storage::prefetch(bytes, layer.place(hashes[item], probe).0);
+            }
+        }
+    }
+    members(left).fold(0, |kept, item| {
+        let all_set = (sifted..layer.hashes).fold(1, |all, probe| {
+            let (byte, bit) = layer.place(hashes[item], probe);
+            all & (bytes[byte] >> bit)
+        });
+        kept | u64::from(all_set) << item
+    })
 }
 
 impl Bloom {
