@@ -9,7 +9,7 @@ struct Cluster([Server; 3]);
 
 impl Cluster {
     fn start() -> Self {
-        let cluster = Self([(); 3].map(|()| node()));
+        let cluster = Self([(); 3].map(|()| Server::setup().start_node()));
         for (number, server) in cluster.0.iter().enumerate() {
             let mut client = server.client();
             let slots = (number * 16384 / 3..(number + 1) * 16384 / 3).map(|it| it.to_string());
@@ -62,12 +62,6 @@ impl Cluster {
         }
         between();
     }
-}
-
-/// A node also listens 10,000 above its port, which may be taken or out of range.
-fn node() -> Server {
-    let mut tries = (0..100).map(|_| Server::setup().config("cluster-enabled yes").try_start());
-    tries.find_map(Result::ok).expect("a free pair of ports")
 }
 
 #[test]
