@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2_iter};
 
 /// How the items of a batch are put into commands.
 #[derive(Clone, Copy, Debug)]
@@ -14,14 +14,16 @@ pub enum Packing {
     Blob,
     /// A command for each item, pipelined.
     Pipeline,
-    /// One script, with the items as its keys and the filter's name after them. It answers once.
+    /// One script, with the items as its keys and the filter's name after them. It answers with
+    /// one number, which counts as that many ones.
     Script,
 }
 
-/// A command that takes items, and answers 1 or 0 for each.
+/// A command that takes items, and answers 1 or 0 for each, or in RESP3 true or false.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
-    /// The words before the items, separated by spaces; or the text of a script.
+    /// The words before the items, separated by spaces, with `{key}` for the filter's name; or
+    /// the text of a script.
     pub command: &'static str,
     /// How the items follow.
     pub packing: Packing,
@@ -31,6 +33,7 @@ impl Call {
     /// Appends the request for a batch to `wire`. `item` appends the item that has a given number.
     pub(crate) fn encode(
         self,
+        key: &str,
         numbers: Range<u64>,
         item: &impl Fn(u64, &mut Vec<u8>),
         wire: &mut Vec<u8>,
@@ -42,8 +45,11 @@ impl Call {
         };
         let key_count = arguments_in_command.to_string();
         let (words, last_word) = match self.packing {
-            Packing::Script => (vec!["EVAL", self.command, &key_count], Some("f")),
-            _ => (self.command.split(' ').collect(), None),
+            Packing::Script => (vec!["EVAL", self.command, &key_count], Some(key)),
+            _ => {
+                let with_key = |word| if word == "{key}" { key } else { word };
+                (self.command.split(' ').map(with_key).collect(), None)
+            }
         };
         let mut head = Vec::new();
         let length = words.len() + arguments_in_command as usize + last_word.iter().len();
@@ -97,9 +103,13 @@ impl Call {
         // The answers follow the line with their count, which has digits of its own.
         let answers = match self.packing {
             Packing::Arguments | Packing::Blob => &reply[memchr(b'\n', reply).expect("a line")..],
-            Packing::Pipeline | Packing::Script => reply,
+            Packing::Pipeline => reply,
+            Packing::Script => {
+                let number = String::from_utf8_lossy(&reply[1..]).trim_end().parse();
+                return number.expect("a number from the script");
+            }
         };
-        memchr_iter(b'1', answers).count() as u64
+        memchr2_iter(b'1', b't', answers).count() as u64
     }
 }
 

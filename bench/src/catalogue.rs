@@ -13,17 +13,17 @@ const BLOOM: Side = Side {
     module: Module::Ironbloom,
     load_arguments: "",
     start: Start::Nothing,
-    add: arguments("BF.MADD f"),
-    check: arguments("BF.MEXISTS f"),
-    delete: pipeline("CF.DEL f"),
+    add: arguments("BF.MADD {key}"),
+    check: arguments("BF.MEXISTS {key}"),
+    delete: pipeline("CF.DEL {key}"),
 };
 const CUCKOO: Side = Side {
-    add: arguments("CF.INSERT f ITEMS"),
-    check: arguments("CF.MEXISTS f"),
+    add: arguments("CF.INSERT {key} ITEMS"),
+    check: arguments("CF.MEXISTS {key}"),
     ..BLOOM
 };
-const RESERVED_BLOOM: Side = starting("BF.RESERVE f 0.01 {items}", BLOOM);
-const RESERVED_CUCKOO: Side = starting("CF.RESERVE f {items}", CUCKOO);
+const RESERVED_BLOOM: Side = starting("BF.RESERVE {key} 0.01 {items}", BLOOM);
+const RESERVED_CUCKOO: Side = starting("CF.RESERVE {key} {items}", CUCKOO);
 
 const MILLION: u64 = 1_000_000;
 
@@ -69,8 +69,8 @@ const fn untuned(side: Side) -> Scenario {
 }
 
 const SINGLE_COMMANDS: Side = Side {
-    add: pipeline("BF.ADD f"),
-    check: pipeline("BF.EXISTS f"),
+    add: pipeline("BF.ADD {key}"),
+    check: pipeline("BF.EXISTS {key}"),
     ..BLOOM
 };
 
@@ -81,8 +81,8 @@ const BULK_BLOOM: Scenario = Scenario {
     about: "`BF.BULKADD` and `BF.BULKEXISTS` against RedisBloom's `BF.MADD` and `BF.MEXISTS`",
     items: 30 * MILLION,
     subject: Side {
-        add: blob("BF.BULKADD f WIDTH 26"),
-        check: blob("BF.BULKEXISTS f WIDTH 26"),
+        add: blob("BF.BULKADD {key} WIDTH 26"),
+        check: blob("BF.BULKEXISTS {key} WIDTH 26"),
         ..RESERVED_BLOOM
     },
     works: &[(Add, Some(12.0)), (Hit, Some(10.0)), (Miss, Some(10.0))],
@@ -142,18 +142,18 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "cuckoo-grown",
         about: "a cuckoo filter that nobody reserved; RedisBloom gets `EXPANSION 2`, without which it stops growing",
         subject: CUCKOO,
-        ..both(starting("CF.RESERVE f 1024 EXPANSION 2", CUCKOO))
+        ..both(starting("CF.RESERVE {key} 1024 EXPANSION 2", CUCKOO))
     },
     Scenario {
         name: "cuckoo-1e-4",
         about: "a cuckoo filter reserved with `ERROR 1e-4`; RedisBloom has no such option",
-        subject: starting("CF.RESERVE f {items} ERROR 1e-4", CUCKOO),
+        subject: starting("CF.RESERVE {key} {items} ERROR 1e-4", CUCKOO),
         ..both(RESERVED_CUCKOO)
     },
     Scenario {
         name: "cuckoo-1e-6",
         about: "a cuckoo filter reserved with `ERROR 1e-6`; RedisBloom has no such option",
-        subject: starting("CF.RESERVE f {items} ERROR 1e-6", CUCKOO),
+        subject: starting("CF.RESERVE {key} {items} ERROR 1e-6", CUCKOO),
         ..both(RESERVED_CUCKOO)
     },
     Scenario {
@@ -194,9 +194,9 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "bulk-cuckoo",
         about: "the `CF.BULK*` calls against RedisBloom's `CF.INSERT`, `CF.MEXISTS` and pipelined `CF.DEL`",
         subject: Side {
-            add: blob("CF.BULKADD f WIDTH 26"),
-            check: blob("CF.BULKEXISTS f WIDTH 26"),
-            delete: blob("CF.BULKDEL f WIDTH 26"),
+            add: blob("CF.BULKADD {key} WIDTH 26"),
+            check: blob("CF.BULKEXISTS {key} WIDTH 26"),
+            delete: blob("CF.BULKDEL {key} WIDTH 26"),
             ..RESERVED_CUCKOO
         },
         works: &[(Add, None), (Hit, None), (Miss, None), (Delete, None)],
@@ -253,17 +253,17 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "small-integers",
         about: "4-byte items at an error of 0.1",
         item: integer,
-        ..untuned(starting("BF.RESERVE f 0.1 {items}", BLOOM))
+        ..untuned(starting("BF.RESERVE {key} 0.1 {items}", BLOOM))
     },
     Scenario {
         name: "small-urls",
         about: "URLs of 45 to 500 bytes at an error of 1e-9",
         item: url,
-        ..untuned(starting("BF.RESERVE f 1e-9 {items}", BLOOM))
+        ..untuned(starting("BF.RESERVE {key} 1e-9 {items}", BLOOM))
     },
     Scenario {
         name: "small-overflow",
         about: "a Bloom filter reserved for a tenth of its items, at an error of 1e-6",
-        ..untuned(starting("BF.RESERVE f 1e-6 20000", BLOOM))
+        ..untuned(starting("BF.RESERVE {key} 1e-6 20000", BLOOM))
     },
 ];

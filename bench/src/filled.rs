@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::time::{Duration, SystemTime};
 
 use ironbloom::{Bloom, Insert, Unlimited, Window};
+use ironbloom_bench::key;
 use ironbloom_testkit::Client;
 
 use crate::scenario::Scenario;
@@ -19,7 +20,7 @@ const UNUSED_NUMBERS: u64 = 9_000_000_000;
 /// A Bloom filter that nobody reserved, in whichever layout the server makes.
 pub fn grown(client: &mut Client, scenario: &Scenario) {
     for first in (0..scenario.items).step_by(1000) {
-        let words = [b"BF.MADD".to_vec(), b"f".to_vec()].into_iter();
+        let words = [b"BF.MADD".to_vec(), key(0).into_bytes()].into_iter();
         let numbers = first..scenario.items.min(first + 1000);
         client.call(words.chain(items(scenario, numbers))).flags();
     }
@@ -29,7 +30,7 @@ pub fn grown(client: &mut Client, scenario: &Scenario) {
 pub fn bloom(client: &mut Client, scenario: &Scenario) {
     let mut bloom = Bloom::new(scenario.items, ERROR).expect("a valid capacity");
     insert(&mut bloom, scenario, 0..scenario.items);
-    client.load_filter("f", bloom);
+    client.load_filter(&key(0), bloom);
 }
 
 /// A window at its fullest: the scenario's items spread evenly over the last four quarters of its
@@ -43,7 +44,7 @@ pub fn window(client: &mut Client, scenario: &Scenario) {
         let view = window.at_mut(start + WINDOW * step / 4, &mut Unlimited);
         insert(&mut view.expect("enough memory"), scenario, numbers);
     }
-    client.load_filter("f", window);
+    client.load_filter(&key(0), window);
 }
 
 fn insert(filter: &mut impl Insert, scenario: &Scenario, numbers: Range<u64>) {

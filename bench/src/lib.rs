@@ -4,8 +4,10 @@
 //! the clock starts, and replies are only scanned for line ends and ones.
 
 mod call;
+mod connection;
 mod pass;
 pub mod table;
 
 pub use call::{Call, Packing};
+pub use connection::{Connection, key};
 pub use pass::{Pass, settled_memory};

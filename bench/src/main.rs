@@ -2,9 +2,12 @@
 
 mod catalogue;
 mod filled;
+mod goals;
 mod measure;
+mod plan;
 mod report;
 mod scenario;
+mod study;
 
 use std::num::NonZeroU64;
 
@@ -12,7 +15,10 @@ use clap::Parser;
 use ironbloom_testkit::{Module, Program};
 
 use crate::catalogue::SCENARIOS;
+use crate::goals::Goals;
+use crate::plan::Plan;
 use crate::scenario::Scenario;
+use crate::study::STUDIES;
 
 /// Enough to pass over a filter far larger than any cache, and to measure an error of 1e-4.
 const CHECKS: u64 = 3_000_000;
@@ -35,7 +41,11 @@ struct Options {
 }
 
 fn known_prefix(prefix: &str) -> Result<String, String> {
-    let names: Vec<_> = SCENARIOS.iter().map(|scenario| scenario.name).collect();
+    let names: Vec<_> = SCENARIOS
+        .iter()
+        .map(|scenario| scenario.name)
+        .chain(STUDIES.iter().map(|study| study.name))
+        .collect();
     if names.iter().any(|name| name.starts_with(prefix)) {
         Ok(prefix.to_owned())
     } else {
@@ -62,15 +72,12 @@ fn main() {
         println!("REDISBLOOM_SO does not name a file, so ironbloom is measured alone.");
     }
 
-    let is_picked = |scenario: &&Scenario| {
-        scenarios.is_empty()
-            || scenarios
-                .iter()
-                .any(|prefix| scenario.name.starts_with(prefix))
+    let is_picked = |name: &str| {
+        scenarios.is_empty() || scenarios.iter().any(|prefix| name.starts_with(prefix))
     };
     let outcomes: Vec<_> = SCENARIOS
         .iter()
-        .filter(is_picked)
+        .filter(|scenario| is_picked(scenario.name))
         .map(|scenario| Scenario {
             items: shrunk(scenario.items),
             ..*scenario
@@ -80,5 +87,16 @@ fn main() {
             measure::measure(scenario, runs.get(), checks)
         })
         .collect();
-    report::print(&outcomes);
+    if !outcomes.is_empty() {
+        report::print(&outcomes);
+    }
+    let plan = Plan {
+        runs: runs.get(),
+        shrink: shrink.get(),
+    };
+    let mut goals = Goals::default();
+    for study in STUDIES.iter().filter(|study| is_picked(study.name)) {
+        (study.run)(&plan, &mut goals);
+    }
+    goals.print_ranking();
 }

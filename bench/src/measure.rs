@@ -1,6 +1,6 @@
 //! Runs a scenario on fresh servers, with the two sides taking turns.
 
-use ironbloom_bench::{Pass, settled_memory};
+use ironbloom_bench::{Pass, key, settled_memory};
 use ironbloom_testkit::Server;
 
 use crate::scenario::{Scenario, Side, Start, Work};
@@ -140,7 +140,11 @@ fn prepare(server: &Server, scenario: &Scenario, start: Start) {
     match start {
         Start::Nothing => {}
         Start::Command(command) => client
-            .run(command.replace("{items}", &scenario.items.to_string()))
+            .run(
+                command
+                    .replace("{items}", &scenario.items.to_string())
+                    .replace("{key}", &key(0)),
+            )
             .ok(),
         Start::Filled(fill) => fill(&mut client, scenario),
     }

@@ -106,6 +106,11 @@ impl Client {
             .into()
     }
 
+    /// The bare connection, for those who encode their own requests.
+    pub fn into_socket(self) -> TcpStream {
+        self.stream.into_inner()
+    }
+
     /// A command as it goes on the wire.
     pub fn encode(words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
         let mut command = redis::Cmd::new();
