@@ -21,12 +21,14 @@
 mod client;
 mod filters;
 mod items;
+pub mod manual;
 mod program;
 mod replication;
 mod reply;
 mod server;
 mod setup;
 
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -40,6 +42,12 @@ pub use setup::{Module, Setup};
 
 /// Turns a hang into a failure. It is generous because tests share the machine.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The root of the checkout.
+pub fn checkout() -> &'static Path {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    root.expect("this crate is in crates/")
+}
 
 /// Polls until `condition` holds, and panics with `what` if it never does.
 #[track_caller]

@@ -3,7 +3,7 @@
 use std::path::{self, Path, PathBuf};
 use std::{env, fmt, fs};
 
-use crate::{Program, Server};
+use crate::{Program, Server, checkout};
 
 /// The module that a server loads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +17,9 @@ pub enum Module {
 impl Module {
     /// The module's file, if it is named and exists.
     pub fn find(self) -> Option<PathBuf> {
-        let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2)?;
         let path = match self {
             Self::Ironbloom => {
-                env::var_os("IRONBLOOM_SO").map_or(checkout.join("ironbloom.so"), PathBuf::from)
+                env::var_os("IRONBLOOM_SO").map_or(checkout().join("ironbloom.so"), PathBuf::from)
             }
             Self::RedisBloom => env::var_os("REDISBLOOM_SO")?.into(),
         };

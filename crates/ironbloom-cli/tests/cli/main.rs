@@ -6,6 +6,7 @@ mod doctor;
 mod files;
 mod input;
 mod manners;
+mod manual;
 mod plan;
 mod redisbloom;
 mod servers;

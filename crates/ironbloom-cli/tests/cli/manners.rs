@@ -37,10 +37,9 @@ fn every_subcommand_has_an_example_a_completion_and_a_man_page() {
     let shell = Shell::new();
     shell.run("man pages").ok();
     let completions = shell.run("completions bash").ok();
-    let names = "plan create add check remove dedup info merge copy doctor serve module-path";
-    for name in names.split(' ') {
+    for name in shell.subcommands() {
         assert!(shell.run(format!("{name} --help")).ok().contains("Example"));
-        assert!(completions.contains(name));
+        assert!(completions.contains(&name));
         assert!(shell.path(&format!("pages/ironbloom-{name}.1")).exists());
     }
     assert!(

@@ -73,6 +73,15 @@ impl Shell {
         Running(child, stdout)
     }
 
+    /// Those that `--help` lists.
+    pub fn subcommands(&self) -> Vec<String> {
+        let help = self.run("--help").ok();
+        let rows = help.split_once("Commands:\n").unwrap().1.lines();
+        let names = rows.map_while(|row| row.split_whitespace().next());
+        let names = names.filter(|name| *name != "help");
+        names.map(String::from).collect()
+    }
+
     #[track_caller]
     pub fn present(&self, filter: &str, input: &str) -> usize {
         let ran = self.run(format!("check {filter} {input} --count"));

@@ -6,6 +6,7 @@ mod bulk;
 mod cuckoo;
 mod dumps;
 mod lifecycle;
+mod manual;
 mod memory;
 mod menagerie;
 mod monitoring;
