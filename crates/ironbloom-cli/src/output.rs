@@ -1,6 +1,6 @@
 //! What the program prints: results, summaries and progress.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::FileTypeExt;
@@ -11,16 +11,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
 /// Whoever read standard output has gone, as `head` does. It ends the program quietly.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
 pub struct Closed;
-
-impl Display for Closed {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("standard output is closed")
-    }
-}
-
-impl std::error::Error for Closed {}
 
 /// Writes to standard output at once.
 pub fn write(bytes: &[u8]) -> Result<()> {

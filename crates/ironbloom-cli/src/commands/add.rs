@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::input::Input;
 use crate::output::Output;
 use crate::store::{Location, Network, Operation, Spec, Store, Tally};
@@ -16,7 +16,7 @@ use crate::units::{count, counted};
   ironbloom add users.filter --capacity 100M --column email export.csv
   mysql -Ne 'SELECT id FROM users' | ironbloom add 'redis://localhost#users'")]
 pub struct Add {
-    #[arg(help = FILTER_HELP, value_parser = location())]
+    #[arg(help = FILTER_HELP)]
     filter: Location,
     /// Fail if the filter does not exist
     #[arg(long)]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::input::Input;
 use crate::output::{self, Output};
 use crate::store::{Location, Network, Operation, Spec, Store, Tally};
@@ -20,7 +20,7 @@ Examples:
   echo ada@example.org | ironbloom check users.filter
   ironbloom check 'redis://localhost#users' --absent --count signups.txt")]
 pub struct Check {
-    #[arg(help = FILTER_HELP, value_parser = location())]
+    #[arg(help = FILTER_HELP)]
     filter: Location,
     /// Select the items that are certainly absent
     #[arg(short = 'v', long)]

@@ -3,11 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::output::Output;
 use crate::store::shards::Keys;
-use crate::store::transfer::{Source, Uploads};
-use crate::store::{Link, Location, Network, file};
+use crate::store::{Link, Location, Network, Source, Uploads, file};
 use crate::units;
 
 const EXISTS: &str = "the target exists; --replace replaces it";
@@ -21,10 +20,10 @@ Examples:
   ironbloom copy users.filter 'redis://production#users' --replace
   ironbloom copy 'redis://old#users' 'rediss://new#users'")]
 pub struct Copy {
-    #[arg(value_name = "SRC", help = FILTER_HELP, value_parser = location())]
+    #[arg(value_name = "SRC", help = FILTER_HELP)]
     source: Location,
     /// The same, for the copy
-    #[arg(value_name = "DEST", value_parser = location())]
+    #[arg(value_name = "DEST")]
     target: Location,
     /// Replace a filter that is there
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::output::Output;
 use crate::store::shards::Keys;
 use crate::store::{Description, Link, Location, Network, Spec, file};
@@ -15,7 +15,7 @@ use crate::units;
   ironbloom create 'redis://localhost#recent' --capacity 1M --window 1h
   ironbloom create 'redis://node1:7000#urls' --capacity 10G --shards 64")]
 pub struct Create {
-    #[arg(help = FILTER_HELP, value_parser = location())]
+    #[arg(help = FILTER_HELP)]
     filter: Location,
     #[command(flatten)]
     spec: Spec,

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::location;
 use crate::input::Input;
 use crate::output::{self, Output};
 use crate::store::{Location, Network, Operation, Spec, Store, Tally};
@@ -24,7 +23,7 @@ Examples:
   tail -f events.log | ironbloom dedup --window 10m")]
 pub struct Dedup {
     /// Remember lines across runs in this file, or redis://host#key
-    #[arg(long, value_parser = location())]
+    #[arg(long)]
     filter: Option<Location>,
     #[command(flatten)]
     input: Input,

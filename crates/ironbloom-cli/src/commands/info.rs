@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::output::Output;
-use crate::store::transfer::Source;
-use crate::store::{Location, Network};
+use crate::store::{Location, Network, Source};
 
 /// Show a filter's parameters, fill and error rate now
 #[derive(clap::Args)]
@@ -13,7 +12,7 @@ use crate::store::{Location, Network};
   ironbloom info users.filter
   ironbloom info 'redis://localhost#users' --json")]
 pub struct Info {
-    #[arg(help = FILTER_HELP, value_parser = location())]
+    #[arg(help = FILTER_HELP)]
     filter: Location,
     #[command(flatten)]
     network: Network,

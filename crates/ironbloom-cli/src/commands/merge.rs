@@ -3,11 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::output::Output;
 use crate::store::shards::Keys;
-use crate::store::transfer::{Source, Uploads};
-use crate::store::{Description, Link, Local, Location, Network, file};
+use crate::store::{Description, Link, Local, Location, Network, Source, Uploads, file};
 use crate::units;
 
 /// Sources are united when they hold this much, which bounds the memory that many large ones take.
@@ -23,9 +22,9 @@ Example:
   ironbloom merge 'redis://localhost#week' monday.filter tuesday.filter")]
 pub struct Merge {
     /// The filter to merge into, which need not exist
-    #[arg(value_name = "DEST", value_parser = location())]
+    #[arg(value_name = "DEST")]
     target: Location,
-    #[arg(value_name = "SRC", required = true, help = FILTER_HELP, value_parser = location())]
+    #[arg(value_name = "SRC", required = true, help = FILTER_HELP)]
     sources: Vec<Location>,
     #[command(flatten)]
     network: Network,

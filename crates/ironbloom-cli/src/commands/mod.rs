@@ -18,10 +18,8 @@ mod serve;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use crate::output::Output;
-use crate::store::Location;
 
 const FILTER_HELP: &str = "A file, or redis://[user:password@]host[:port][/db]#key";
 
@@ -86,8 +84,4 @@ impl Cli {
         }
         .map(|()| ExitCode::SUCCESS)
     }
-}
-
-fn location() -> impl TypedValueParser<Value = Location> {
-    OsStringValueParser::new().try_map(Location::parse)
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{FILTER_HELP, location};
+use super::FILTER_HELP;
 use crate::input::Input;
 use crate::output::Output;
 use crate::store::{Location, Network, Operation, Spec, Store, Tally};
@@ -17,7 +17,7 @@ Remove only items that were added: any other may take a look-alike with it.
 Example:
   ironbloom remove sessions.filter ended.txt")]
 pub struct Remove {
-    #[arg(help = FILTER_HELP, value_parser = location())]
+    #[arg(help = FILTER_HELP)]
     filter: Location,
     #[command(flatten)]
     input: Input,

@@ -2,6 +2,7 @@
 
 mod batch;
 mod column;
+mod layout;
 mod lines;
 mod records;
 mod source;
@@ -97,8 +98,7 @@ impl Input {
     }
 
     fn read_file(&self, path: &Path, progress: &ProgressBar, emit: &mut Emit<'_>) -> Result<()> {
-        let text = source::open(path, self.encoding, progress);
-        let result = text.and_then(|text| match &self.column {
+        let result = source::read(path, self.encoding, progress, |text| match &self.column {
             Some(column) => column::read(text, column, self.delimiter, self.header, emit),
             None => lines::read(text, emit),
         });

@@ -4,24 +4,43 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use anyhow::{Result, anyhow, bail};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_rw::{DecodingReader, MalformedError};
 use flate2::bufread::MultiGzDecoder;
 use indicatif::ProgressBar;
 
 /// The longest signature that is looked for.
 const START_BYTES: u64 = 8;
 
-pub fn open(
+/// Gives `consume` the text. Bytes that are invalid in an encoding being converted are an error,
+/// because a replacement character would make another item.
+pub fn read(
     path: &Path,
-    encoding: Option<&'static Encoding>,
+    asked: Option<&'static Encoding>,
     progress: &ProgressBar,
-) -> Result<Box<dyn Read>> {
+    consume: impl FnOnce(&mut dyn Read) -> Result<()>,
+) -> Result<()> {
     let raw: Box<dyn Read> = match path == "-" {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(path)?),
     };
-    decode(unpack(progress.wrap_read(raw))?, encoding)
+    let (start, mut plain) = peek(unpack(progress.wrap_read(raw))?)?;
+    let (encoding, mark_bytes) = encoding_of(&start, asked)?;
+    plain.consume(mark_bytes);
+    if encoding == UTF_8 {
+        return consume(&mut plain);
+    }
+    let decoder = encoding.new_decoder_without_bom_handling();
+    consume(&mut DecodingReader::new(plain, decoder)).map_err(|error| {
+        match error.downcast_ref().and_then(MalformedError::wrapped_in) {
+            Some(_) => anyhow!(
+                "it has bytes that are not {}; check --encoding",
+                encoding.name()
+            ),
+            None => error,
+        }
+    })
 }
 
 /// The first bytes, and a reader of all. It waits for no more than a line from a slow pipe.
@@ -53,62 +72,23 @@ fn unpack(raw: impl Read + 'static) -> Result<Box<dyn Read>> {
     })
 }
 
-fn decode(plain: impl Read + 'static, asked: Option<&'static Encoding>) -> Result<Box<dyn Read>> {
-    let (start, mut plain) = peek(plain)?;
+/// The encoding, and the length of its byte-order mark.
+fn encoding_of(
+    start: &[u8],
+    asked: Option<&'static Encoding>,
+) -> Result<(&'static Encoding, usize)> {
     let unmarked = |name| {
         format!(
             "this looks like UTF-16 with no byte-order mark; \
              --encoding {name} converts it, and --encoding utf-8 takes the bytes as they are"
         )
     };
-    match (asked, &start[..]) {
+    match (asked, start) {
         (_, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) => {
             bail!("this is UTF-32; convert it with iconv -f utf-32 -t utf-8")
         }
         (None, [1..0x80, 0, 1..=0xff, 0, ..]) => bail!(unmarked("utf-16le")),
         (None, [0, 1..=0xff, 0, 1..=0xff, ..]) => bail!(unmarked("utf-16be")),
-        _ => {}
-    }
-    let (encoding, mark_bytes) = Encoding::for_bom(&start).unwrap_or((asked.unwrap_or(UTF_8), 0));
-    plain.consume(mark_bytes);
-    Ok(match encoding == UTF_8 {
-        true => Box::new(plain),
-        false => Box::new(BufReader::new(Decoded {
-            bytes: plain,
-            decoder: Some(encoding.new_decoder_without_bom_handling()),
-        })),
-    })
-}
-
-/// Text as UTF-8. Invalid bytes are an error, because a replacement character makes another item.
-///
-/// A read needs room for a whole character, which a `BufReader` in front gives it.
-struct Decoded<R> {
-    bytes: R,
-    /// Gone after the end.
-    decoder: Option<Decoder>,
-}
-
-impl<R: BufRead> Read for Decoded<R> {
-    fn read(&mut self, text: &mut [u8]) -> io::Result<usize> {
-        while let Some(decoder) = &mut self.decoder {
-            let bytes = self.bytes.fill_buf()?;
-            let is_end = bytes.is_empty();
-            let (result, read, written) =
-                decoder.decode_to_utf8_without_replacement(bytes, text, is_end);
-            self.bytes.consume(read);
-            if let DecoderResult::Malformed(..) = result {
-                let name = decoder.encoding().name();
-                let cause = format!("it has bytes that are not {name}; check --encoding");
-                return Err(io::Error::other(cause));
-            }
-            if is_end {
-                self.decoder = None;
-            }
-            if written > 0 {
-                return Ok(written);
-            }
-        }
-        Ok(0)
+        _ => Ok(Encoding::for_bom(start).unwrap_or((asked.unwrap_or(UTF_8), 0))),
     }
 }

@@ -1,7 +1,6 @@
 //! One key on a server: what it holds, and reserving it.
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -25,16 +24,9 @@ pub enum Content {
 }
 
 /// The server knows no filter commands.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the server has no filter module; load the one that `ironbloom module-path` names")]
 pub struct NoModule;
-
-impl Display for NoModule {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(
-            "the server has no filter module; load the one that `ironbloom module-path` names",
-        )
-    }
-}
 
 /// `BF.verb key` or `CF.verb key`.
 pub fn command(kind: Kind, verb: &str, key: &[u8]) -> Cmd {

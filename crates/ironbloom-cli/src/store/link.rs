@@ -4,55 +4,17 @@
 //! an item to a cuckoo filter twice. This sends one again only when a node says it did not run it.
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use redis::{Cmd, FromRedisValue, Value};
 
-use super::Address;
 use super::node::{Network, Node};
-use crate::output::printable;
+use super::{Address, Refusal};
 
 /// Between tries, while a cluster is unsure where a key is.
 const PAUSE: Duration = Duration::from_millis(20);
-
-/// A server's error reply.
-#[derive(Debug)]
-pub struct Refusal(String);
-
-impl Refusal {
-    /// Whether `error` is a refusal that contains `words`.
-    pub fn says(error: &anyhow::Error, words: &str) -> bool {
-        let refusal = error.downcast_ref::<Self>();
-        refusal.is_some_and(|refusal| refusal.0.contains(words))
-    }
-
-    /// The value, unless it is an error reply.
-    pub fn check(value: Value) -> Result<Value, Self> {
-        match value {
-            Value::ServerError(error) => {
-                let text = format!("{} {}", error.code(), error.details().unwrap_or_default());
-                Err(Self(text.trim_end().to_owned()))
-            }
-            value => Ok(value),
-        }
-    }
-}
-
-impl Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = printable(self.0.as_bytes());
-        write!(formatter, "the server says: {text}")?;
-        if self.0.starts_with("NOAUTH") {
-            write!(formatter, " Set IRONBLOOM_PASSWORD.")?;
-        }
-        Ok(())
-    }
-}
-
-impl std::error::Error for Refusal {}
 
 /// Connections to a server and to the nodes that it has pointed to.
 pub struct Link {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
+use clap::builder::{OsStringValueParser, TypedValueParser, ValueParser, ValueParserFactory};
 use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo};
 
 use crate::output::printable;
@@ -36,9 +37,17 @@ impl FromStr for Address {
     }
 }
 
+impl ValueParserFactory for Location {
+    type Parser = ValueParser;
+
+    fn value_parser() -> ValueParser {
+        OsStringValueParser::new().try_map(Self::parse).into()
+    }
+}
+
 impl Location {
     /// The key is all that follows the first `#`, byte for byte.
-    pub fn parse(argument: impl AsRef<OsStr>) -> Result<Self> {
+    fn parse(argument: impl AsRef<OsStr>) -> Result<Self> {
         let bytes = argument.as_ref().as_encoded_bytes();
         if memchr::memmem::find(bytes, b"://").is_none() {
             ensure!(bytes != b"-", "a filter cannot be standard input or output");

@@ -1,5 +1,6 @@
 //! Where a filter is kept, and the one way to put items through it wherever that is.
 
+mod calls;
 mod description;
 pub mod file;
 pub mod key;
@@ -7,10 +8,12 @@ mod link;
 mod local;
 mod location;
 mod node;
+mod refusal;
 mod server;
 pub mod shards;
+mod source;
 mod spec;
-pub mod transfer;
+mod uploads;
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -18,11 +21,14 @@ use anyhow::{Context, Result, ensure};
 use ironbloom::Kind;
 
 pub use description::Description;
-pub use link::{Link, Refusal, fields};
+pub use link::{Link, fields};
 pub use local::Local;
 pub use location::{Address, Location};
 pub use node::Network;
+pub use refusal::Refusal;
+pub use source::Source;
 pub use spec::{DEFAULT_ERROR, Spec};
+pub use uploads::Uploads;
 
 use self::server::Remote;
 use crate::input::{Batch, Items};

@@ -115,6 +115,14 @@ fn every_way_to_save_a_table_gives_the_same_column() {
 }
 
 #[test]
+fn a_header_that_may_be_the_first_of_two_is_shown() {
+    let (shell, dedup) = (Shell::new(), "dedup --column 2 --header");
+    let doubtful = shell.pipe("Who,,When\nid,email,day\n1,a@x,2\n", dedup);
+    assert!(doubtful.stderr().ends_with("a name: Who,,When\n"));
+    assert_eq!(shell.pipe("id,email\n1,a@x\n", dedup).stderr(), "");
+}
+
+#[test]
 fn a_long_table_is_read_to_its_end() {
     let table = "id,item\n".to_owned() + &lines(0..50_000).replace("item", "\"\n\",item");
     assert!(Shell::new().pipe(table, "dedup --column item").ok() == lines(0..50_000));

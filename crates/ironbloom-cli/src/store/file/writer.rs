@@ -1,91 +1,19 @@
-//! Filters in files: reading a part or the whole, and replacing one atomically.
+//! Replaces a file in one step, one writer at a time.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, TryLockError};
-use std::io::{BufRead, BufReader, ErrorKind, Seek};
+use std::io::ErrorKind;
 use std::iter;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{self, Path, PathBuf};
-use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail, ensure};
-use ironbloom::format::{self, SparseFile, framed};
+use anyhow::{Context, Result, ensure};
 
-use super::{Local, Operation};
-use crate::input::Batch;
 use crate::output;
-
-/// About what one item costs to look up in a file that is not loaded: one chunk.
-const BYTES_PER_LOOKUP: u64 = 512 << 10;
+use crate::store::Local;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
-
-fn open(path: &Path) -> Result<BufReader<File>> {
-    match File::open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => bail!("there is no such filter"),
-        file => Ok(BufReader::new(file?)),
-    }
-}
-
-pub fn read(path: &Path) -> Result<Local> {
-    Ok(Local::read(open(path)?)?)
-}
-
-/// Whether a file holds something else than a filter. A damaged filter is still one.
-pub fn is_foreign(path: &Path) -> Result<bool> {
-    let mut file = open(path)?;
-    let start = file.fill_buf()?;
-    Ok(!(start.is_empty() || format::is_native(start) || framed::is_framed(start)))
-}
-
-/// Checks items, and loads the whole file only once that is cheaper than reading parts.
-pub enum Reader {
-    Parts {
-        sparse: SparseFile<File>,
-        /// The same file, even if a writer has replaced the one at its path since.
-        file: BufReader<File>,
-        lookups_left: u64,
-    },
-    Whole(Local),
-}
-
-impl Reader {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut file = open(path)?;
-        let lookups_left = file.get_ref().metadata()?.len() / BYTES_PER_LOOKUP;
-        if lookups_left == 0 || framed::is_framed(file.fill_buf()?) {
-            return Ok(Self::Whole(Local::read(file)?));
-        }
-        file.rewind()?;
-        Ok(Self::Parts {
-            sparse: SparseFile::open(file.get_ref().try_clone()?)?,
-            file,
-            lookups_left,
-        })
-    }
-
-    pub fn check(&mut self, batch: &Batch) -> Result<Vec<bool>> {
-        match self {
-            Self::Whole(filter) => Ok(filter.run(Operation::Check, batch)?),
-            Self::Parts {
-                sparse,
-                lookups_left,
-                ..
-            } if batch.len() as u64 <= *lookups_left => {
-                *lookups_left -= batch.len() as u64;
-                let now = SystemTime::now();
-                let answers = batch.items().map(|item| Ok(sparse.contains(item, now)?));
-                answers.collect()
-            }
-            Self::Parts { file, .. } => {
-                file.rewind()?;
-                *self = Self::Whole(Local::read(file)?);
-                self.check(batch)
-            }
-        }
-    }
-}
 
 /// The sole right to replace a file.
 ///
