@@ -12,7 +12,8 @@
 # make fuzz         runs 10 million inputs through each fuzz target; TARGETS=rdb and INPUTS=1000 shorten it
 # make php-types    checks the PHP example's types; the first run compiles the checker
 # make lint         runs the formatter's check and the linters
-# make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it
+# make bench        compares with REDISBLOOM_SO; SCENARIOS="bloom floor" and RUNS=1 shorten it;
+#                   its charts go to target/bench/, or to CHARTS
 # make bench-library compares the library with other Rust filters; SCENARIOS=cache shortens it
 #
 # SERVER is a server's path, or one to install: redis-6.2, redis-7.2, redis-8.8, valkey-9.1 or debian.
@@ -27,6 +28,7 @@ SUITES :=
 SCENARIOS :=
 RUNS := 5
 SHRINK := 1
+CHARTS := $(CARGO_TARGET_DIR)/bench
 ROUNDS := 200
 TARGETS :=
 INPUTS := 10000000
@@ -114,9 +116,10 @@ BENCH = $(CARGO) run --locked --profile $(PROFILE) --package ironbloom-bench
 BENCH_SIZE = --runs $(RUNS) --shrink $(SHRINK)
 
 # The program's scenarios are those whose names start with cli. The scenario redis-py needs Python.
-bench: program
+bench: $(if $(filter cli%,$(or $(SCENARIOS),cli)),program,module)
 ifneq ($(filter-out cli% redis-py,$(or $(SCENARIOS),all)),)
-	@$(WITH_SERVER) $(BENCH) -- $(BENCH_SIZE) $(filter-out cli% redis-py,$(SCENARIOS))
+	@$(WITH_SERVER) $(if $(filter sweep%,$(or $(SCENARIOS),sweep)),$(WITH_WORDS)) \
+		$(BENCH) -- $(BENCH_SIZE) --charts "$(CHARTS)" $(filter-out cli% redis-py,$(SCENARIOS))
 endif
 ifneq ($(filter cli%,$(or $(SCENARIOS),cli)),)
 	@$(WITH_SERVER) $(WITH_WORDS) $(BENCH) --bin cli -- $(BENCH_SIZE) --program "$(PROGRAM)" $(filter cli%,$(SCENARIOS))

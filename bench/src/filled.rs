@@ -9,6 +9,7 @@ use ironbloom::{Bloom, Insert, Unlimited, Window};
 use ironbloom_bench::key;
 use ironbloom_testkit::Client;
 
+use crate::plan::batches;
 use crate::scenario::Scenario;
 
 const ERROR: f64 = 0.01;
@@ -19,9 +20,8 @@ const UNUSED_NUMBERS: u64 = 9_000_000_000;
 
 /// A Bloom filter that nobody reserved, in whichever layout the server makes.
 pub fn grown(client: &mut Client, scenario: &Scenario) {
-    for first in (0..scenario.items).step_by(1000) {
+    for numbers in batches(scenario.items) {
         let words = [b"BF.MADD".to_vec(), key(0).into_bytes()].into_iter();
-        let numbers = first..scenario.items.min(first + 1000);
         client.call(words.chain(items(scenario, numbers))).flags();
     }
 }

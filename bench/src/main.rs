@@ -1,8 +1,11 @@
 //! Measures ironbloom and RedisBloom side by side on the same server program.
 
 mod catalogue;
+mod chart;
+mod contender;
 mod filled;
 mod goals;
+mod items;
 mod measure;
 mod plan;
 mod report;
@@ -10,21 +13,15 @@ mod scenario;
 mod study;
 
 use std::num::NonZeroU64;
+use std::path::PathBuf;
+use std::{fs, process};
 
 use clap::Parser;
 use ironbloom_testkit::{Module, Program};
 
-use crate::catalogue::SCENARIOS;
 use crate::goals::Goals;
 use crate::plan::Plan;
-use crate::scenario::Scenario;
 use crate::study::STUDIES;
-
-/// Enough to pass over a filter far larger than any cache, and to measure an error of 1e-4.
-const CHECKS: u64 = 3_000_000;
-
-/// Small batches get fewer checks, since each round trip costs as much as hundreds of items.
-const MOST_ROUND_TRIPS: u64 = 20_000;
 
 /// Measures ironbloom and RedisBloom (from REDISBLOOM_SO) side by side, and prints Markdown tables.
 #[derive(Parser)]
@@ -38,12 +35,14 @@ struct Options {
     /// Divides all item counts, for a quick trial to which the targets do not apply
     #[arg(long, default_value = "1")]
     shrink: NonZeroU64,
+    /// Draws SVG charts of what was measured into this folder
+    #[arg(long, value_name = "DIR")]
+    charts: Option<PathBuf>,
 }
 
 fn known_prefix(prefix: &str) -> Result<String, String> {
-    let names: Vec<_> = SCENARIOS
-        .iter()
-        .map(|scenario| scenario.name)
+    let scenarios = catalogue::all().map(|scenario| scenario.name);
+    let names: Vec<_> = scenarios
         .chain(STUDIES.iter().map(|study| study.name))
         .collect();
     if names.iter().any(|name| name.starts_with(prefix)) {
@@ -54,47 +53,45 @@ fn known_prefix(prefix: &str) -> Result<String, String> {
 }
 
 fn main() {
-    let Options {
-        scenarios,
-        runs,
-        shrink,
-    } = Options::parse();
-    let shrunk = |count: u64| count.div_ceil(shrink.get());
-    let checks = shrunk(CHECKS);
+    let options = Options::parse();
+    let plan = Plan {
+        runs: options.runs.get(),
+        shrink: options.shrink.get(),
+        charts: options.charts,
+    };
+    if let Some(folder) = &plan.charts
+        && let Err(error) = fs::create_dir_all(folder)
+    {
+        eprintln!("cannot make the folder {}: {error}", folder.display());
+        process::exit(1);
+    }
     println!(
-        "{}; the median of {runs} runs, each with up to {checks} checks of each kind.",
-        Program::under_test()
+        "{}; the median of {} runs.",
+        Program::under_test(),
+        plan.runs
     );
-    if shrink.get() > 1 {
-        println!("Item counts are divided by {shrink}, so the targets do not apply.");
+    if plan.shrink > 1 {
+        println!(
+            "Item counts are divided by {}, so the targets do not apply.",
+            plan.shrink
+        );
     }
     if Module::RedisBloom.find().is_none() {
         println!("REDISBLOOM_SO does not name a file, so ironbloom is measured alone.");
     }
 
-    let is_picked = |name: &str| {
-        scenarios.is_empty() || scenarios.iter().any(|prefix| name.starts_with(prefix))
-    };
-    let outcomes: Vec<_> = SCENARIOS
-        .iter()
+    let prefixes = options.scenarios;
+    let is_picked =
+        |name: &str| prefixes.is_empty() || prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let mut goals = Goals::default();
+    let outcomes: Vec<_> = catalogue::all()
         .filter(|scenario| is_picked(scenario.name))
-        .map(|scenario| Scenario {
-            items: shrunk(scenario.items),
-            ..*scenario
-        })
-        .map(|scenario| {
-            let checks = checks.min(MOST_ROUND_TRIPS * scenario.batch);
-            measure::measure(scenario, runs.get(), checks)
-        })
+        .map(|scenario| measure::measure(scenario.sized(&plan), &plan))
         .collect();
     if !outcomes.is_empty() {
-        report::print(&outcomes);
+        report::print(&outcomes, &mut goals);
+        chart::cpu::draw(&plan, &outcomes);
     }
-    let plan = Plan {
-        runs: runs.get(),
-        shrink: shrink.get(),
-    };
-    let mut goals = Goals::default();
     for study in STUDIES.iter().filter(|study| is_picked(study.name)) {
         (study.run)(&plan, &mut goals);
     }

@@ -1,151 +1,99 @@
-//! Runs a scenario on fresh servers, with the two sides taking turns.
+//! Runs a scenario on fresh servers, with the two sides taking turns in short slices.
 
-use ironbloom_bench::{Pass, key, settled_memory};
-use ironbloom_testkit::Server;
+use ironbloom_bench::Pass;
+use ironbloom_bench::table::{median, sorted};
 
-use crate::scenario::{Scenario, Side, Start, Work};
+use crate::contender::{Contender, Run};
+use crate::plan::{Pair, Plan};
+use crate::scenario::{Scenario, Work};
 
-/// A prime above any item count. Stepping by it visits every item once, far from the one before.
-const STRIDE: u64 = 2_654_435_761;
-
-/// One side's figures from one run.
-#[derive(Default)]
-pub struct Run {
-    /// One for each of the scenario's works.
-    pub passes: Vec<Pass>,
-    /// How much `used_memory` rose by the time the filter was full.
-    pub bytes: i64,
-}
+/// A turn's seconds of server CPU: so short that both sides see the same state of the machine.
+const SLICE_SECONDS: f64 = 0.05;
+/// A filter of up to this many items may fit the CPU's cache, from which the other side's turn
+/// evicts it. Its turns grow towards a tenth of its items, so that fetching it again weighs little.
+const MOST_CACHED_ITEMS: u64 = 16_000_000;
+const LONGEST_SLICE_SECONDS: f64 = 0.4;
 
 /// All runs of a scenario.
 pub struct Outcome {
     pub scenario: Scenario,
-    /// Empty if the baseline's module is not at hand.
-    pub baseline: Vec<Run>,
-    pub subject: Vec<Run>,
+    pub runs: Vec<Pair<Run>>,
 }
 
-/// Each check or delete pass has up to `checks` items.
-pub fn measure(scenario: Scenario, runs: u64, checks: u64) -> Outcome {
-    let mut outcome = Outcome {
-        scenario,
-        baseline: Vec::new(),
-        subject: Vec::new(),
-    };
-    for run in 0..runs {
-        eprintln!("{}: run {} of {runs}", scenario.name, run + 1);
-        let mut contenders = vec![(
-            Contender::start(&scenario, scenario.subject),
-            &mut outcome.subject,
-        )];
-        if scenario.baseline.module.find().is_some() {
-            contenders.push((
-                Contender::start(&scenario, scenario.baseline),
-                &mut outcome.baseline,
-            ));
-        }
-        if run % 2 == 1 {
-            contenders.reverse();
-        }
-        // Each run has strangers of its own, so that the runs add up to a better measure of the error.
-        let first_stranger = scenario.items + run * checks;
-        for &(work, _) in scenario.works {
-            for (contender, _) in &mut contenders {
-                contender.perform(&scenario, work, checks, first_stranger);
-            }
-        }
-        for (contender, results) in contenders {
-            results.push(contender.run);
-        }
-    }
-    outcome
-}
-
-struct Contender {
-    side: Side,
-    server: Server,
-    empty_memory: i64,
-    run: Run,
-}
-
-impl Contender {
-    fn start(scenario: &Scenario, side: Side) -> Self {
-        let server = Server::setup()
-            .module(side.module)
-            .load_arguments(side.load_arguments)
-            .start();
-        // The server allocates statistics and buffers when it first meets a command, and those
-        // should not count as the filter's memory.
-        prepare(
-            &server,
-            &Scenario {
-                items: scenario.batch.max(100),
-                ..*scenario
-            },
-            side.start,
-        );
-        for call in [side.add, side.check] {
-            Pass::run(&server, call, scenario.batch, scenario.batch, scenario.item);
-        }
-        server.client().run("FLUSHALL SYNC").ok();
-        settled_memory(&server);
-
-        let empty_memory = settled_memory(&server);
-        prepare(&server, scenario, side.start);
-        Self {
-            side,
-            server,
-            empty_memory,
-            run: Run::default(),
-        }
+impl Outcome {
+    /// Each side's median of a figure.
+    pub fn median(&self, figure: impl Fn(&Run) -> f64) -> Pair<f64> {
+        let of_side = |runs: &Vec<&Run>| median(runs.iter().copied().map(&figure));
+        Pair::gather(&self.runs).map(|runs| of_side(runs).expect("a run"))
     }
 
-    fn perform(&mut self, scenario: &Scenario, work: Work, checks: u64, first_stranger: u64) {
-        let members = scenario.items;
-        let count = match work {
-            Work::Add => members,
-            Work::Hit | Work::Miss => checks,
-            Work::Delete => checks.min(members),
+    /// The baseline's CPU over ironbloom's for one of the works, in each run, from low to high.
+    pub fn ratios(&self, work: usize) -> Vec<f64> {
+        let cpu = |run: &Run| run.passes[work].cpu_per_item();
+        let ratio = |run: &Pair<Run>| Some(cpu(run.theirs.as_ref()?) / cpu(&run.ours));
+        sorted(self.runs.iter().filter_map(ratio))
+    }
+}
+
+pub fn measure(scenario: Scenario, plan: &Plan) -> Outcome {
+    let run_once = |run: u64| {
+        let start = |side| Contender::start(scenario, side);
+        let mut sides = Pair {
+            theirs: scenario
+                .baseline
+                .module
+                .find()
+                .map(|_| start(scenario.baseline)),
+            ours: start(scenario.subject),
         };
-        let pass = Pass::run(
-            &self.server,
-            self.side.call(work),
-            scenario.batch,
-            count,
-            |position, item| {
-                let number = match work {
-                    Work::Add => position,
-                    Work::Hit | Work::Delete => position * STRIDE % members,
-                    Work::Miss => first_stranger + position,
-                };
-                (scenario.item)(number, item);
-            },
-        );
-        if matches!(work, Work::Hit | Work::Delete) {
-            assert_eq!(
-                pass.ones, pass.items,
-                "{} lost items in {}",
-                self.side.module, scenario.name
-            );
+        // Each run has strangers of its own, so that the runs add up to a better measure of the error.
+        let first_stranger = scenario.members() + run * scenario.checks;
+        for &(work, _) in scenario.works {
+            take_turns(&scenario, &mut sides, work, first_stranger);
         }
-        if self.run.passes.is_empty() {
-            self.run.bytes = settled_memory(&self.server) - self.empty_memory;
-        }
-        self.run.passes.push(pass);
+        sides.map(|side| side.run.clone())
+    };
+    Outcome {
+        scenario,
+        runs: plan.runs_of(scenario.name).map(run_once).collect(),
     }
 }
 
-fn prepare(server: &Server, scenario: &Scenario, start: Start) {
-    let mut client = server.client();
-    match start {
-        Start::Nothing => {}
-        Start::Command(command) => client
-            .run(
-                command
-                    .replace("{items}", &scenario.items.to_string())
-                    .replace("{key}", &key(0)),
-            )
-            .ok(),
-        Start::Filled(fill) => fill(&mut client, scenario),
+fn take_turns(scenario: &Scenario, sides: &mut Pair<Contender>, work: Work, first_stranger: u64) {
+    let count = match work {
+        Work::Add => scenario.members(),
+        Work::Hit | Work::Miss => scenario.checks,
+        Work::Delete => scenario.checks.min(scenario.members()),
+    };
+    let mut turns: Vec<_> = sides
+        .iter_mut()
+        .map(|side| (side.connect(), Pass::default(), side))
+        .collect();
+    let (mut done, mut slice) = (0, 10 * scenario.batch);
+    while done < count {
+        let (positions, mut all_sides) = (done..count.min(done + slice), Pass::default());
+        for (connection, total, side) in &mut turns {
+            let pass = side.perform(connection, work, positions.clone(), first_stranger);
+            *total += pass;
+            all_sides += pass;
+        }
+        (done, slice) = (positions.end, next_slice(scenario, all_sides));
     }
+    for (connection, total, side) in turns {
+        drop(connection);
+        side.finish(work, total);
+    }
+}
+
+/// The items of each side's next turn, in whole batches.
+fn next_slice(scenario: &Scenario, last: Pass) -> u64 {
+    let items_in = |seconds: f64| (seconds * 1e9 / last.cpu_per_item().max(1.0)) as u64;
+    let may_be_cached = scenario.items <= MOST_CACHED_ITEMS;
+    let wanted = if may_be_cached {
+        scenario.items / 10
+    } else {
+        0
+    };
+    let items = wanted.clamp(items_in(SLICE_SECONDS), items_in(LONGEST_SLICE_SECONDS));
+    items.max(1).next_multiple_of(scenario.batch)
 }

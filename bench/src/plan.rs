@@ -1,12 +1,15 @@
 //! How often, how large and on which modules things are measured.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use ironbloom_testkit::Module;
 
 pub struct Plan {
     pub runs: u64,
     pub shrink: u64,
+    /// The folder for charts, if they are wanted.
+    pub charts: Option<PathBuf>,
 }
 
 impl Plan {
@@ -48,6 +51,10 @@ impl<T> Pair<T> {
             theirs: pairs.iter().map(|pair| pair.theirs.as_ref()).collect(),
             ours: pairs.iter().map(|pair| &pair.ours).collect(),
         }
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.theirs.iter_mut().chain([&mut self.ours])
     }
 
     pub fn by_module(&self) -> impl Iterator<Item = (Module, &T)> {

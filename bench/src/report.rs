@@ -1,26 +1,29 @@
 //! Prints outcomes as Markdown tables.
 
-use ironbloom_bench::Pass;
-use ironbloom_bench::table::{cell, figure, heading, median, row, sorted, verdict};
+use ironbloom_bench::table::{cell, figure, heading, median, row};
+use ironbloom_bench::{Packing, Pass};
 
-use crate::measure::{Outcome, Run};
+use crate::goals::{Goals, Target};
+use crate::measure::Outcome;
+use crate::plan::Pair;
 use crate::scenario::{MemoryTarget, Work};
 
-pub fn print(outcomes: &[Outcome]) {
+pub fn print(outcomes: &[Outcome], goals: &mut Goals) {
     print_scenarios(outcomes);
-    print_speed(outcomes);
-    print_memory_and_error(outcomes);
+    print_speed(outcomes, goals);
+    print_memory_and_error(outcomes, goals);
 }
 
 fn print_scenarios(outcomes: &[Outcome]) {
     heading(
         "Scenarios",
-        &["Scenario", "Items", "Batch", "Baseline", "What"],
+        &["Scenario", "Items", "Filters", "Batch", "Baseline", "What"],
     );
     for Outcome { scenario, .. } in outcomes {
         row(&[
             scenario.name.to_owned(),
             scenario.items.to_string(),
+            scenario.filters.to_string(),
             scenario.batch.to_string(),
             scenario.baseline.module.to_string(),
             scenario.about.to_owned(),
@@ -28,7 +31,7 @@ fn print_scenarios(outcomes: &[Outcome]) {
     }
 }
 
-fn print_speed(outcomes: &[Outcome]) {
+fn print_speed(outcomes: &[Outcome], goals: &mut Goals) {
     heading(
         "Speed: server CPU in ns an item, and millions of items a second at the client",
         &[
@@ -43,42 +46,32 @@ fn print_speed(outcomes: &[Outcome]) {
             "ironbloom, M/s",
         ],
     );
-    for Outcome {
-        scenario,
-        baseline,
-        subject,
-    } in outcomes
-    {
-        for (index, &(work, target)) in scenario.works.iter().enumerate() {
-            let cpu = |run: &Run| run.passes[index].cpu_per_item();
-            let throughput = |run: &Run| run.passes[index].throughput();
-            // Ratios are taken within a run, whose two sides saw the same state of the machine.
-            let ratios = sorted(
-                baseline
-                    .iter()
-                    .zip(subject)
-                    .map(|(theirs, ours)| cpu(theirs) / cpu(ours)),
-            );
+    for outcome in outcomes {
+        let name = outcome.scenario.name;
+        for (index, &(work, target)) in outcome.scenario.works.iter().enumerate() {
+            let cpu = outcome.median(|run| run.passes[index].cpu_per_item());
+            let throughput = outcome.median(|run| run.passes[index].throughput());
+            let ratios = outcome.ratios(index);
             let ratio = median(ratios.iter().copied());
             let range = ratios.first().zip(ratios.last());
+            let work = format!("{work:?}").to_lowercase();
+            let what = format!("{work}, times better");
             row(&[
-                scenario.name.to_owned(),
-                format!("{work:?}").to_lowercase(),
-                figure(median(baseline.iter().map(cpu)), 1),
-                figure(median(subject.iter().map(cpu)), 1),
+                name.to_owned(),
+                work,
+                figure(cpu.theirs, 1),
+                format!("{:.1}", cpu.ours),
                 figure(ratio, 2),
                 cell(range.map(|(low, high)| format!("{low:.2}–{high:.2}"))),
-                cell(target.map(|target| {
-                    verdict(&target.to_string(), ratio.map(|ratio| ratio >= target))
-                })),
-                figure(median(baseline.iter().map(throughput)), 1),
-                figure(median(subject.iter().map(throughput)), 1),
+                cell(target.map(|least| goals.judge(name, &what, ratio, Target::AtLeast(least)))),
+                figure(throughput.theirs, 2),
+                format!("{:.2}", throughput.ours),
             ]);
         }
     }
 }
 
-fn print_memory_and_error(outcomes: &[Outcome]) {
+fn print_memory_and_error(outcomes: &[Outcome], goals: &mut Goals) {
     heading(
         "Memory in bits an item by `used_memory`, and the measured error",
         &[
@@ -90,38 +83,39 @@ fn print_memory_and_error(outcomes: &[Outcome]) {
             "ironbloom, error",
         ],
     );
-    for Outcome {
-        scenario,
-        baseline,
-        subject,
-    } in outcomes.iter().filter(|outcome| outcome.scenario.items > 0)
-    {
-        let bits = |runs: &[Run]| {
-            median(
-                runs.iter()
-                    .map(|run| run.bytes as f64 * 8.0 / scenario.items as f64),
+    // Lua's garbage counts in `used_memory`, and would pass for the filter.
+    let shows_a_filter = |outcome: &&Outcome| {
+        outcome.scenario.items > 0
+            && !matches!(outcome.scenario.subject.add.packing, Packing::Script)
+    };
+    for outcome in outcomes.iter().filter(shows_a_filter) {
+        let scenario = &outcome.scenario;
+        let bits = outcome.median(|run| run.bytes as f64 * 8.0 / scenario.members() as f64);
+        let limit = scenario.memory.and_then(|target| match target {
+            MemoryTarget::BitsPerItem(limit) => Some(limit),
+            MemoryTarget::Baseline => bits.theirs,
+        });
+        let judge = |limit| {
+            goals.judge(
+                scenario.name,
+                "bits an item",
+                Some(bits.ours),
+                Target::AtMost(limit),
             )
         };
-        let within = |limit: Option<f64>| Some(bits(subject)? <= limit?);
         let misses = scenario
             .works
             .iter()
             .position(|&(work, _)| work == Work::Miss);
-        let error = |runs: &[Run]| {
-            cell(misses.and_then(|index| error(runs.iter().map(|run| run.passes[index]))))
-        };
+        let errors = Pair::gather(&outcome.runs)
+            .map(|runs| misses.and_then(|index| error(runs.iter().map(|run| run.passes[index]))));
         row(&[
             scenario.name.to_owned(),
-            figure(bits(baseline), 2),
-            figure(bits(subject), 2),
-            cell(scenario.memory.map(|target| match target {
-                MemoryTarget::BitsPerItem(limit) => {
-                    verdict(&limit.to_string(), within(Some(limit)))
-                }
-                MemoryTarget::Baseline => verdict("the baseline's", within(bits(baseline))),
-            })),
-            error(baseline),
-            error(subject),
+            figure(bits.theirs, 2),
+            format!("{:.2}", bits.ours),
+            cell(limit.map(judge)),
+            cell(errors.theirs.flatten()),
+            cell(errors.ours),
         ]);
     }
 }

@@ -1,7 +1,18 @@
 //! What a scenario is made of.
 
+use ironbloom::Simd;
 use ironbloom_bench::{Call, Packing};
-use ironbloom_testkit::{Client, Module};
+use ironbloom_testkit::{Client, Module, Protocol};
+
+use crate::plan::Plan;
+
+/// A small filter is filled too soon to be timed, so as many are made as take this many items.
+pub const LEAST_ADDS: u64 = 600_000;
+/// Small batches get fewer items, since each round trip costs as much as hundreds of them.
+pub const MOST_ROUND_TRIPS: u64 = 20_000;
+
+/// Costs the server the parsing and the replies of a batch, and touches no filter.
+pub const DO_NOTHING: Call = arguments("BF.MEXISTS missing");
 
 /// Two ways to do the same job, to be measured side by side.
 #[derive(Clone, Copy)]
@@ -10,10 +21,15 @@ pub struct Scenario {
     pub name: &'static str,
     /// Says what is compared.
     pub about: &'static str,
-    /// Items that the filter ends up holding.
+    /// Items that a filter ends up holding.
     pub items: u64,
+    /// Filters that get the same work in turn, each with items of its own.
+    pub filters: u64,
+    /// The most items in each pass of checks or deletes.
+    pub checks: u64,
     /// Items in each round trip.
     pub batch: u64,
+    pub protocol: Protocol,
     /// Appends the item that has a given number, which is below 10^10.
     pub item: fn(u64, &mut Vec<u8>),
     /// What ironbloom is compared with.
@@ -26,11 +42,35 @@ pub struct Scenario {
     pub memory: Option<MemoryTarget>,
 }
 
-/// One of the two ways. Its filter is under the key `f`.
+impl Scenario {
+    /// With the counts that are really sent.
+    pub fn sized(self, plan: &Plan) -> Self {
+        let most = MOST_ROUND_TRIPS * self.batch;
+        let items = plan.shrunk(self.items).next_multiple_of(self.batch);
+        let adds = plan.shrunk(LEAST_ADDS.min(most));
+        Self {
+            items,
+            filters: if items == 0 { 1 } else { adds.div_ceil(items) },
+            checks: plan.shrunk(self.checks.min(most)),
+            ..self
+        }
+    }
+
+    /// The items of all its filters.
+    pub fn members(&self) -> u64 {
+        self.items * self.filters
+    }
+}
+
+/// One of the two ways.
 #[derive(Clone, Copy)]
 pub struct Side {
     pub module: Module,
     pub load_arguments: &'static str,
+    /// Stands for `{error}` in the load arguments and in the starting command.
+    pub error: &'static str,
+    /// The instruction set, if not the one that the module picks.
+    pub simd: Option<Simd>,
     pub start: Start,
     pub add: Call,
     pub check: Call,
@@ -51,9 +91,9 @@ impl Side {
 #[derive(Clone, Copy)]
 pub enum Start {
     Nothing,
-    /// What this command makes, with `{items}` replaced by the scenario's count.
+    /// What this command makes, with `{key}` and `{items}` replaced by a filter's name and count.
     Command(&'static str),
-    /// A filter that this function makes and fills with the scenario's items.
+    /// The one filter that this function makes and fills with the scenario's items.
     Filled(fn(&mut Client, &Scenario)),
 }
 
@@ -101,26 +141,4 @@ pub const fn script(text: &'static str) -> Call {
         command: text,
         packing: Packing::Script,
     }
-}
-
-/// A 4-byte item, for numbers below 2^32.
-pub fn integer(number: u64, item: &mut Vec<u8>) {
-    item.extend_from_slice(&(number as u32).to_le_bytes());
-}
-
-/// A URL of 45 to 500 bytes, whose length the CPU cannot predict.
-pub fn url(number: u64, item: &mut Vec<u8>) {
-    item.extend_from_slice(b"https://example.com");
-    let padding = (number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % 456;
-    item.extend(b"/path".iter().cycle().take(padding as usize));
-    address(number, item);
-}
-
-/// A 26-byte item such as `user0000012345@example.com`.
-pub fn address(number: u64, item: &mut Vec<u8>) {
-    let digits_end = item.len() + "user0000000000".len();
-    item.extend_from_slice(b"user0000000000@example.com");
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number).as_bytes();
-    item[digits_end - digits.len()..digits_end].copy_from_slice(digits);
 }

@@ -6,10 +6,12 @@ use ironbloom_bench::Connection;
 use ironbloom_bench::table::{cell, figure, heading, median, row, sorted};
 use ironbloom_testkit::{Client, Module, Protocol, Server};
 
-use super::{ADD, DO_NOTHING, Study};
+use super::{ADD, Study};
+use crate::chart;
 use crate::goals::{Goals, Target};
+use crate::items::address;
 use crate::plan::{Pair, Plan, batches};
-use crate::scenario::address;
+use crate::scenario::DO_NOTHING;
 
 pub const STUDY: Study = Study {
     name: "latency",
@@ -20,16 +22,13 @@ const ITEMS: u64 = 100_000_000;
 const LIMIT_MS: f64 = 1.0;
 const JUDGED_SHARE: f64 = 0.9999;
 const COMMANDS: [&str; 2] = ["BF.MADD", "BF.MEXISTS"];
+const CLOCKS: [&str; 2] = ["in the server", "round trip"];
+/// The add's and the control's places in [`COMMANDS`].
+const ADDING: usize = 0;
+const CONTROL: usize = 1;
 
-/// Milliseconds for each batch of a run, in the order sent.
-#[derive(Default)]
-struct Times {
-    in_server: Vec<f64>,
-    round_trip: Vec<f64>,
-}
-
-/// The times of each of [`COMMANDS`].
-type Run = [Times; 2];
+/// By command and by clock, the milliseconds of each batch in the order sent.
+type Run = [[Vec<f64>; 2]; 2];
 
 fn run(plan: &Plan, goals: &mut Goals) {
     let items = plan.shrunk(ITEMS);
@@ -37,7 +36,9 @@ fn run(plan: &Plan, goals: &mut Goals) {
         .runs_of(STUDY.name)
         .map(|_| Pair::of_modules(|module| grow(module, items)))
         .collect();
-    print(&Pair::gather(&runs), items, goals);
+    let sides = Pair::gather(&runs);
+    print(&sides, items, goals);
+    draw(&sides, items, plan);
 }
 
 fn grow(module: Module, items: u64) -> Run {
@@ -50,11 +51,9 @@ fn grow(module: Module, items: u64) -> Run {
         let round_trips =
             [ADD, DO_NOTHING].map(|call| connection.round_trip(call, numbers.clone(), address));
         let totals = total_times(&mut observer);
-        for (index, times) in run.iter_mut().enumerate() {
-            times.round_trip.push(milliseconds(round_trips[index]));
-            times
-                .in_server
-                .push(milliseconds(totals[index] - before[index]));
+        for (command, [in_server, round_trip]) in run.iter_mut().enumerate() {
+            in_server.push(milliseconds(totals[command] - before[command]));
+            round_trip.push(milliseconds(round_trips[command]));
         }
         before = totals;
     }
@@ -75,10 +74,23 @@ fn total_times(observer: &mut Client) -> [Duration; 2] {
     })
 }
 
-/// The median over the runs of the time that `share` of a run's batches kept to.
-fn percentile(sorted_runs: &[Vec<f64>], share: f64) -> Option<f64> {
-    let of_run = |times: &Vec<f64>| times[(times.len() as f64 * share).ceil() as usize - 1];
-    median(sorted_runs.iter().map(of_run))
+/// For a share of a run's batches, gives the time that they kept to: the median over the runs.
+fn percentiles(runs: &[&Run], command: usize, clock: usize) -> impl Fn(f64) -> f64 + use<> {
+    let in_order = |run: &&Run| sorted(run[command][clock].iter().copied());
+    let runs: Vec<_> = runs.iter().map(in_order).collect();
+    move |share| {
+        let of_run = |times: &Vec<f64>| times[(times.len() as f64 * share).ceil() as usize - 1];
+        median(runs.iter().map(of_run)).expect("a run")
+    }
+}
+
+fn draw(sides: &Pair<Vec<&Run>>, items: u64, plan: &Plan) {
+    let panels = [0, 1].map(|clock| chart::latency::Panel {
+        clock: CLOCKS[clock],
+        adds: sides.map(|runs| percentiles(runs, ADDING, clock)),
+        control: percentiles(&sides.ours, CONTROL, clock),
+    });
+    chart::latency::draw(plan, items, LIMIT_MS, &panels);
 }
 
 fn print(sides: &Pair<Vec<&Run>>, items: u64, goals: &mut Goals) {
@@ -98,37 +110,34 @@ fn print(sides: &Pair<Vec<&Run>>, items: u64, goals: &mut Goals) {
         ],
     );
     for (module, runs) in sides.by_module() {
-        let mut print_row = |command: usize, clock: &str, pick: fn(&Times) -> &[f64]| {
-            let runs = || runs.iter().map(|run| pick(&run[command]));
-            let in_order: Vec<_> = runs().map(|run| sorted(run.iter().copied())).collect();
+        for (command, clock) in [(ADDING, 0), (ADDING, 1), (CONTROL, 0), (CONTROL, 1)] {
+            let percentile = percentiles(runs, command, clock);
+            let runs = || runs.iter().map(|run| run[command][clock].as_slice());
             let slow = |run: &[f64]| run.iter().filter(|&&time| time > LIMIT_MS).count() as f64;
             let slowest = runs()
                 .filter_map(|run| (0..run.len()).max_by(|&a, &b| run[a].total_cmp(&run[b])))
                 .map(|batch| format!("{:.3}", batch as f64 / 1e3));
-            let judged = percentile(&in_order, JUDGED_SHARE);
+            let judged = percentile(JUDGED_SHARE);
             row(&[
                 module.to_string(),
                 ["`BF.MADD`", "control"][command].to_owned(),
-                clock.to_owned(),
-                figure(percentile(&in_order, 0.5), 3),
-                figure(percentile(&in_order, 0.99), 3),
-                figure(judged, 3),
-                figure(percentile(&in_order, 1.0), 3),
-                cell((module == Module::Ironbloom && command == 0).then(|| {
-                    let what = format!("{clock}, ms at 99.99%");
-                    goals.judge(STUDY.name, &what, judged, Target::AtMost(LIMIT_MS))
+                CLOCKS[clock].to_owned(),
+                format!("{:.3}", percentile(0.5)),
+                format!("{:.3}", percentile(0.99)),
+                format!("{judged:.3}"),
+                format!("{:.3}", percentile(1.0)),
+                cell((module == Module::Ironbloom && command == ADDING).then(|| {
+                    let what = format!("{}, ms at 99.99%", CLOCKS[clock]);
+                    goals.judge(STUDY.name, &what, Some(judged), Target::AtMost(LIMIT_MS))
                 })),
                 figure(median(runs().map(slow)), 0),
                 slowest.collect::<Vec<_>>().join(", "),
             ]);
-        };
-        for command in 0..COMMANDS.len() {
-            print_row(command, "in the server", |times| &times.in_server);
-            print_row(command, "round trip", |times| &times.round_trip);
         }
     }
     println!(
         "\nThe time in the server is by its own clock, without network and parsing. The control is \
-         `BF.MEXISTS` on a missing key, sent after each add: its stalls are the machine's."
+         `BF.MEXISTS` on a missing key, sent after each add: its stalls are the machine's. \
+         It is shorter than an add, so it meets fewer of them."
     );
 }

@@ -12,8 +12,6 @@ use crate::plan::Plan;
 use crate::scenario::arguments;
 
 const ADD: Call = arguments("BF.MADD {key}");
-/// Costs the server the parsing and the replies of [`ADD`], and touches no filter.
-const DO_NOTHING: Call = arguments("BF.MEXISTS missing");
 
 pub struct Study {
     /// Picks it on the command line.

@@ -11,8 +11,9 @@ use ironbloom_testkit::{Client, Module, Server, wait_until};
 
 use super::{ADD, Study};
 use crate::goals::{Goals, Target};
+use crate::items::address;
 use crate::plan::{Pair, Plan};
-use crate::scenario::{address, arguments};
+use crate::scenario::arguments;
 
 pub const STUDY: Study = Study {
     name: "persist",

@@ -1,5 +1,6 @@
 //! The resident memory of a growing filter, after each batch of a load and once it has settled.
 
+use std::ops::Range;
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -7,10 +8,12 @@ use ironbloom_bench::Connection;
 use ironbloom_bench::table::{cell, figure, heading, median, row};
 use ironbloom_testkit::{Module, Protocol, Server};
 
-use super::{ADD, DO_NOTHING, Study};
+use super::{ADD, Study};
+use crate::chart;
 use crate::goals::{Goals, Target};
+use crate::items::address;
 use crate::plan::{Pair, Plan, batches};
-use crate::scenario::address;
+use crate::scenario::DO_NOTHING;
 
 pub const STUDY: Study = Study {
     name: "resident",
@@ -56,6 +59,16 @@ fn run(plan: &Plan, goals: &mut Goals) {
         .collect();
     print_moments(&runs, items, plan.shrunk(EARLY_ITEMS), goals);
     print_settled(&runs, plan.shrunk(SETTLING_MS), goals);
+    let curves = Pair::gather(&runs).map(|runs| {
+        let point = |(index, numbers): (usize, Range<u64>)| {
+            Some((
+                numbers.end,
+                median(runs.iter().map(|run| run.samples[index]))?,
+            ))
+        };
+        batches(items).enumerate().filter_map(point).collect()
+    });
+    chart::memory::draw(plan, items, &curves);
 }
 
 struct Load {
@@ -137,7 +150,11 @@ fn print_moments(runs: &[Pair<Run>], items: u64, early_items: u64, goals: &mut G
     };
     let last_above = late.iter().filter(|moment| excess(moment) > 0.0);
     let last_above = last_above.max_by_key(|moment| moment.items);
-    let worst_early = early.iter().max_by(|a, b| excess(a).total_cmp(&excess(b)));
+    let [worst_early, worst_late] = [&early, &late].map(|moments| {
+        moments
+            .iter()
+            .max_by(|a, b| excess(a).total_cmp(&excess(b)))
+    });
 
     heading(
         &format!("`resident`: MiB above the empty server's while a filter grows to {items} items"),
@@ -154,6 +171,7 @@ fn print_moments(runs: &[Pair<Run>], items: u64, early_items: u64, goals: &mut G
     let verdict = goals.judge(STUDY.name, what, Some(ratio(worst)), Target::AtMost(1.0));
     for (name, moment, verdict) in [
         ("worst ratio", Some(worst), Some(verdict)),
+        ("worst difference", worst_late, None),
         ("last above RedisBloom", last_above, None),
         ("end of the load", late.last(), None),
         ("worst difference of the early samples", worst_early, None),

@@ -1,78 +1,13 @@
-//! Every scenario, with its targets.
+//! Scenarios with targets of their own, nearly all on millions of items.
 
-use ironbloom_testkit::Module;
-
+use super::parts::{
+    BLOOM, CUCKOO, CUCKOO_WITH_ERROR, MILLION, NO_SLOWER, NO_SLOWER_WITH_DELETES, RESERVED_BLOOM,
+    RESERVED_CUCKOO, both, in_redisbloom_layout, starting, with_error,
+};
 use crate::filled;
 use crate::scenario::MemoryTarget::{Baseline, BitsPerItem};
 use crate::scenario::Work::{Add, Delete, Hit, Miss};
-use crate::scenario::{
-    Scenario, Side, Start, address, arguments, blob, integer, pipeline, script, url,
-};
-
-const BLOOM: Side = Side {
-    module: Module::Ironbloom,
-    load_arguments: "",
-    start: Start::Nothing,
-    add: arguments("BF.MADD {key}"),
-    check: arguments("BF.MEXISTS {key}"),
-    delete: pipeline("CF.DEL {key}"),
-};
-const CUCKOO: Side = Side {
-    add: arguments("CF.INSERT {key} ITEMS"),
-    check: arguments("CF.MEXISTS {key}"),
-    ..BLOOM
-};
-const RESERVED_BLOOM: Side = starting("BF.RESERVE {key} 0.01 {items}", BLOOM);
-const RESERVED_CUCKOO: Side = starting("CF.RESERVE {key} {items}", CUCKOO);
-
-const MILLION: u64 = 1_000_000;
-
-const fn starting(command: &'static str, side: Side) -> Side {
-    Side {
-        start: Start::Command(command),
-        ..side
-    }
-}
-
-const fn in_redisbloom_layout(side: Side) -> Side {
-    Side {
-        load_arguments: "LAYOUT redisbloom",
-        ..side
-    }
-}
-
-/// The same commands on RedisBloom and on ironbloom.
-const fn both(side: Side) -> Scenario {
-    Scenario {
-        name: "",
-        about: "",
-        items: 10 * MILLION,
-        batch: 1000,
-        item: address,
-        baseline: Side {
-            module: Module::RedisBloom,
-            ..side
-        },
-        subject: side,
-        works: &[(Add, None), (Hit, None), (Miss, None)],
-        memory: None,
-    }
-}
-
-/// A small trial of a case that nothing was tuned for, where ironbloom must be no slower.
-const fn untuned(side: Side) -> Scenario {
-    Scenario {
-        items: MILLION / 5,
-        works: &[(Add, Some(1.0)), (Hit, Some(1.0)), (Miss, Some(1.0))],
-        ..both(side)
-    }
-}
-
-const SINGLE_COMMANDS: Side = Side {
-    add: pipeline("BF.ADD {key}"),
-    check: pipeline("BF.EXISTS {key}"),
-    ..BLOOM
-};
+use crate::scenario::{Scenario, Side, Start, blob, pipeline, script};
 
 const ADD_SCRIPT: &str = "local last for _, item in ipairs(KEYS) do last = redis.call('BF.ADD', ARGV[1], item) end return last";
 
@@ -94,6 +29,7 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "floor",
         about: "`BF.MEXISTS` on a missing key: what the server spends to parse and reply, with no filter",
         items: 0,
+        checks: 10 * MILLION,
         works: &[(Miss, None)],
         ..both(BLOOM)
     },
@@ -127,7 +63,7 @@ pub const SCENARIOS: &[Scenario] = &[
             (Add, Some(2.0)),
             (Hit, Some(2.0)),
             (Miss, Some(3.0)),
-            (Delete, None),
+            (Delete, NO_SLOWER),
         ],
         memory: Some(BitsPerItem(21.0)),
         ..both(RESERVED_CUCKOO)
@@ -147,13 +83,13 @@ pub const SCENARIOS: &[Scenario] = &[
     Scenario {
         name: "cuckoo-1e-4",
         about: "a cuckoo filter reserved with `ERROR 1e-4`; RedisBloom has no such option",
-        subject: starting("CF.RESERVE {key} {items} ERROR 1e-4", CUCKOO),
+        subject: with_error("1e-4", CUCKOO_WITH_ERROR),
         ..both(RESERVED_CUCKOO)
     },
     Scenario {
         name: "cuckoo-1e-6",
         about: "a cuckoo filter reserved with `ERROR 1e-6`; RedisBloom has no such option",
-        subject: starting("CF.RESERVE {key} {items} ERROR 1e-6", CUCKOO),
+        subject: with_error("1e-6", CUCKOO_WITH_ERROR),
         ..both(RESERVED_CUCKOO)
     },
     Scenario {
@@ -175,12 +111,7 @@ pub const SCENARIOS: &[Scenario] = &[
         name: "layout-cuckoo",
         about: "a reserved cuckoo filter in the `redisbloom` layout",
         subject: in_redisbloom_layout(RESERVED_CUCKOO),
-        works: &[
-            (Add, Some(1.0)),
-            (Hit, Some(1.0)),
-            (Miss, Some(1.0)),
-            (Delete, Some(1.0)),
-        ],
+        works: NO_SLOWER_WITH_DELETES,
         ..both(RESERVED_CUCKOO)
     },
     BULK_BLOOM,
@@ -199,7 +130,7 @@ pub const SCENARIOS: &[Scenario] = &[
             delete: blob("CF.BULKDEL {key} WIDTH 26"),
             ..RESERVED_CUCKOO
         },
-        works: &[(Add, None), (Hit, None), (Miss, None), (Delete, None)],
+        works: NO_SLOWER_WITH_DELETES,
         ..both(RESERVED_CUCKOO)
     },
     Scenario {
@@ -224,7 +155,8 @@ pub const SCENARIOS: &[Scenario] = &[
         works: &[(Hit, Some(1.7)), (Miss, Some(1.7))],
         ..both(Side {
             start: Start::Filled(filled::grown),
-            ..SINGLE_COMMANDS
+            check: pipeline("BF.EXISTS {key}"),
+            ..BLOOM
         })
     },
     Scenario {
@@ -237,33 +169,16 @@ pub const SCENARIOS: &[Scenario] = &[
         })
     },
     Scenario {
-        name: "small-unpipelined",
-        about: "`BF.ADD` and `BF.EXISTS`, one round trip each, on a filter that nobody reserved",
-        items: 20_000,
-        batch: 1,
-        ..untuned(SINGLE_COMMANDS)
+        name: "huge-bloom",
+        about: "a reserved Bloom filter, several times the size of the CPU's cache",
+        items: 100 * MILLION,
+        ..both(RESERVED_BLOOM)
     },
     Scenario {
-        name: "small-batch-10",
-        about: "batches of 10 on a reserved Bloom filter",
-        batch: 10,
-        ..untuned(RESERVED_BLOOM)
-    },
-    Scenario {
-        name: "small-integers",
-        about: "4-byte items at an error of 0.1",
-        item: integer,
-        ..untuned(starting("BF.RESERVE {key} 0.1 {items}", BLOOM))
-    },
-    Scenario {
-        name: "small-urls",
-        about: "URLs of 45 to 500 bytes at an error of 1e-9",
-        item: url,
-        ..untuned(starting("BF.RESERVE {key} 1e-9 {items}", BLOOM))
-    },
-    Scenario {
-        name: "small-overflow",
-        about: "a Bloom filter reserved for a tenth of its items, at an error of 1e-6",
-        ..untuned(starting("BF.RESERVE {key} 1e-6 20000", BLOOM))
+        name: "huge-cuckoo",
+        about: "a reserved cuckoo filter, several times the size of the CPU's cache",
+        items: 100 * MILLION,
+        works: NO_SLOWER_WITH_DELETES,
+        ..both(RESERVED_CUCKOO)
     },
 ];
