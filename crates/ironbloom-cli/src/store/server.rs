@@ -8,8 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ironbloom::Kind;
 use redis::Cmd;
 
-use super::calls::{bulk, flags, standard};
-use super::key::command;
+use super::calls::{Encoder, flags};
 use super::link::Request;
 use super::shards::{self, Keys};
 use super::{Description, Link, Operation, Refusal, Spec};
@@ -20,10 +19,6 @@ use crate::units;
 /// Batches that are sent before a reply is awaited. More hide a longer round trip, and leave more
 /// items in doubt when a connection is lost.
 const IN_FLIGHT: usize = 8;
-
-/// The items in one command. Each limit keeps other clients waiting for well under a millisecond.
-const BULK_ITEMS: usize = 8192;
-const STANDARD_ITEMS: usize = 1000;
 
 pub struct Remote {
     link: Link,
@@ -146,13 +141,12 @@ impl Remote {
         };
         let mut calls = Vec::new();
         for (part, (key, group)) in self.keys.parts.iter().zip(groups).enumerate() {
-            let is_cuckoo_new = self.kind == Kind::Cuckoo && operation == Operation::AddNew;
-            let is_bulk = key.is_ironbloom && !is_cuckoo_new;
-            let most = match operation {
-                _ if is_bulk => BULK_ITEMS,
-                Operation::Remove => 1,
-                _ => STANDARD_ITEMS,
+            let encoder = Encoder {
+                kind: self.kind,
+                operation,
+                key,
             };
+            let most = encoder.most_items();
             let mut send = |command: Cmd, items| {
                 let request = self.link.send(&key.name, &command)?;
                 calls.push(Call {
@@ -164,17 +158,12 @@ impl Remote {
             };
             for first in (0..group.len()).step_by(most) {
                 let run = first..group.len().min(first + most);
-                let no_create = (!mem::take(&mut self.creates)).then_some("NOCREATE");
-                let encode = if is_bulk { bulk } else { standard };
-                let items = run.len();
-                send(
-                    encode(self.kind, operation, &key.name, no_create, group, run),
-                    items,
-                )?;
+                let (items, may_create) = (run.len(), mem::take(&mut self.creates));
+                send(encoder.encode(group, run, may_create), items)?;
             }
             // RedisBloom answers a check on a missing key with zeroes, but INFO with an error.
-            if !is_bulk && operation == Operation::Check && !group.is_empty() {
-                send(command(self.kind, "INFO", &key.name), 0)?;
+            if !encoder.is_bulk() && operation == Operation::Check && !group.is_empty() {
+                send(encoder.command("INFO"), 0)?;
             }
         }
         Ok(Flight {
