@@ -142,13 +142,13 @@ impl Flags {
         self.bits & ffi::FLAG_RESP3 != 0
     }
 
+    /// Whether the server keeps an append-only file.
+    pub fn has_aof(self) -> bool {
+        self.bits & ffi::FLAG_AOF != 0
+    }
+
     /// Whether `maxmemory` is set and applies to this server.
     pub fn has_maxmemory(self) -> bool {
         self.bits & ffi::FLAG_MAXMEMORY != 0
-    }
-
-    /// Whether the server evicts keys to stay under `maxmemory`.
-    pub fn evicts(self) -> bool {
-        self.bits & ffi::FLAG_EVICT != 0
     }
 }

@@ -1,11 +1,25 @@
 //! How much memory the server uses and may use.
 
-use std::ffi::CStr;
+use std::ffi::CString;
+use std::fs;
 use std::sync::LazyLock;
-use std::{fs, ptr};
 
 use crate::allocated_bytes;
-use crate::ffi::api;
+use crate::server_info::Section;
+
+/// The databases that are searched for a key with a TTL. A module can only ask for each by name.
+const DATABASES: u32 = 256;
+
+/// What the server can drop to get back under `maxmemory`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Eviction {
+    /// The policy is `noeviction`, or it is a `volatile` one and no key has a TTL.
+    Nothing,
+    /// Keys that have a TTL, of which there is at least one.
+    ExpiringKeys,
+    /// The policy is one of `allkeys`.
+    AnyKey,
+}
 
 /// Figures in bytes.
 #[derive(Debug, Clone, Copy)]
@@ -14,8 +28,8 @@ pub struct Memory {
     pub used: u64,
     /// The `maxmemory` setting, if it is set and the server says.
     pub maxmemory: Option<u64>,
-    /// Whether the eviction policy can drop keys that have no TTL.
-    pub evicts_any_key: bool,
+    /// What can make room.
+    pub eviction: Eviction,
     /// The machine's memory, or the container's limit if that is lower.
     pub machine: u64,
 }
@@ -38,13 +52,15 @@ static MACHINE: LazyLock<u64> = LazyLock::new(|| {
 impl Memory {
     /// Asks the server, which takes microseconds. Call it only from a command or a value's callback.
     pub fn now() -> Self {
-        let names = [c"used_memory", c"mem_not_counted_for_evict", c"maxmemory"];
-        let ([used, not_counted, maxmemory], evicts_any_key) =
-            figures(names).unwrap_or(([allocated_bytes(), 0, 0], false));
+        let memory = Section::read(c"memory");
+        let number = |field| memory.as_ref()?.number(field);
+        let used = number(c"used_memory").unwrap_or_else(allocated_bytes);
+        let maxmemory = number(c"maxmemory").filter(|&limit| limit > 0);
+        let policy = maxmemory.and_then(|_| memory.as_ref()?.text(c"maxmemory_policy"));
         Self {
-            used: used.saturating_sub(not_counted),
-            maxmemory: (maxmemory > 0).then_some(maxmemory),
-            evicts_any_key,
+            used: used.saturating_sub(number(c"mem_not_counted_for_evict").unwrap_or(0)),
+            maxmemory,
+            eviction: policy.map_or(Eviction::Nothing, eviction),
             machine: *MACHINE,
         }
     }
@@ -60,19 +76,18 @@ impl Memory {
     }
 }
 
-/// Fields of `INFO memory`, and whether the eviction policy is one of `allkeys`.
-fn figures<const N: usize>(names: [&CStr; N]) -> Option<([u64; N], bool)> {
-    let api = api();
-    let (field, free) = (api.ServerInfoGetFieldUnsigned?, api.FreeServerInfo?);
-    let text = api.ServerInfoGetFieldC?;
-    // SAFETY: these calls need no context, and the data is freed once, after its last use.
-    unsafe {
-        let data = api.GetServerInfo?(ptr::null_mut(), c"memory".as_ptr());
-        let values = names.map(|name| field(data, name.as_ptr(), ptr::null_mut()));
-        let policy = text(data, c"maxmemory_policy".as_ptr());
-        let any_key =
-            !policy.is_null() && CStr::from_ptr(policy).to_bytes().starts_with(b"allkeys");
-        free(ptr::null_mut(), data);
-        Some((values, any_key))
+fn eviction(policy: &str) -> Eviction {
+    match policy.split('-').next() {
+        Some("allkeys") => Eviction::AnyKey,
+        Some("volatile") if some_key_expires() => Eviction::ExpiringKeys,
+        _ => Eviction::Nothing,
     }
+}
+
+fn some_key_expires() -> bool {
+    Section::read(c"keyspace").is_some_and(|keyspace| {
+        (0..DATABASES)
+            .filter_map(|number| keyspace.text(&CString::new(format!("db{number}")).ok()?))
+            .any(|counts| !counts.contains(",expires=0,"))
+    })
 }

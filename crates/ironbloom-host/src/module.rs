@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::fmt::Display;
 
 use crate::ffi::{self, Api};
-use crate::{Arg, Command, Info, allocator, guard, info, log};
+use crate::{Arg, Command, Context, Info, Keyspace, allocator, guard, info, log};
 
 /// What a module gives the server.
 pub trait Module {
@@ -23,6 +23,13 @@ pub trait Module {
 
     /// Fills the module's section of `INFO`.
     fn info(info: &mut Info);
+
+    /// Runs once the server has started, and then every second.
+    fn tick(ctx: &Context);
+
+    /// Runs within a `COPY` that has made the key `name`, once [`watch_copies`](crate::watch_copies)
+    /// has been called. What it replicates may come before or after the `COPY` itself.
+    fn copied(ctx: &Context, keys: Keyspace, name: &Arg);
 }
 
 /// The server while it loads the module.
@@ -59,7 +66,10 @@ impl Setup<'_> {
             }
         }
         self.commands::<M>()?;
-        M::load(self)
+        M::load(self)?;
+        // Last, because a timer would outlive a module that fails to load.
+        self.events::<M>();
+        Ok(())
     }
 }
 

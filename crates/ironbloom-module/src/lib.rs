@@ -4,6 +4,7 @@
 //! request, a handler in `commands` applies that to a `value` within the `limits`, passes the
 //! change on through `replicate`, and replies.
 
+mod aof_risk;
 mod commands;
 mod family;
 mod limits;
@@ -19,7 +20,7 @@ mod value;
 use std::ffi::CStr;
 
 use ironbloom::Simd;
-use ironbloom_host::{Command, Info, Module, Setup};
+use ironbloom_host::{Arg, Command, Context, Info, Keyspace, Module, Setup};
 
 use crate::settings::Settings;
 
@@ -54,5 +55,14 @@ impl Module for Ironbloom {
         info.field(c"version", VERSION);
         info.field(c"simd", Simd::active().name());
         totals::report(info);
+        info.field(c"aof_at_risk", u8::from(aof_risk::is_present()));
+    }
+
+    fn tick(ctx: &Context) {
+        aof_risk::check(ctx);
+    }
+
+    fn copied(ctx: &Context, keys: Keyspace, name: &Arg) {
+        replicate::copy(ctx, keys, name);
     }
 }

@@ -4,12 +4,13 @@
 
 use std::ffi::CStr;
 
-use ironbloom::Plan;
-use ironbloom_host::{Arg, Context, Word};
+use ironbloom::{Plan, redisbloom};
+use ironbloom_host::{Arg, Context, Flags, Keyspace, Word, watch_copies};
 
+use crate::aof_risk;
 use crate::family::Family;
 use crate::spec::Spec;
-use crate::value::{Contents, Value};
+use crate::value::{Contents, Value, types};
 
 /// What an add settled before it took its items.
 ///
@@ -96,6 +97,35 @@ pub fn replacement(ctx: &Context, key: &Arg, value: &Value, is_empty: bool, expi
     }
     if let Some(expiry) = expiry {
         ctx.replicate(c"PEXPIREAT", [Word::Arg(key), Word::Integer(expiry)]);
+    }
+}
+
+/// Sees to it that [`copy`] follows the `COPY` of `value` that is under way, if it has to.
+pub fn expect_copy(value: &Value) {
+    if matches!(value.contents, Contents::RedisBloom(_)) && !Flags::of_server().is_replayed() {
+        watch_copies();
+    }
+}
+
+/// The result of a `COPY`, which RedisBloom cannot replay. The server sends the command too, and it
+/// then changes nothing: the key exists, or is replaced by its equal, or RedisBloom refuses.
+pub fn copy(ctx: &Context, mut keys: Keyspace, name: &Arg) {
+    // The two make a transaction, which must not cost this server its own copy.
+    if Flags::of_server().is_replayed() || aof_risk::is_present() {
+        return;
+    }
+    let key = keys.write(name);
+    for family in [Family::Bloom, Family::Cuckoo] {
+        if let Ok(Some(value)) = key.get(types(family))
+            && let Contents::RedisBloom(filter) = &value.contents
+        {
+            // A header stands for all of an empty filter that has not grown.
+            let is_empty = match filter {
+                redisbloom::Filter::Bloom(it) => it.is_empty() && it.layers().len() == 1,
+                redisbloom::Filter::Cuckoo(it) => it.is_empty() && it.sub_filters() == 1,
+            };
+            replacement(ctx, name, value, is_empty, key.expires_at());
+        }
     }
 }
 

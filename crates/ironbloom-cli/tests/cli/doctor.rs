@@ -1,6 +1,6 @@
 //! Scanning a server.
 
-use ironbloom_testkit::{Family, Server, items};
+use ironbloom_testkit::{Family, Server, items, wait_until};
 use serde_json::Value;
 
 use crate::shell::{Ran, Shell, url};
@@ -53,4 +53,22 @@ fn filters_at_risk_are_found_in_every_database() {
     ];
     assert_eq!(findings(&ran), expected);
     assert!(ran.exits(1).contains("/7#grown"));
+}
+
+#[test]
+fn a_default_user_that_would_cost_adds_at_a_restart_is_found() {
+    let setup = Server::setup().aof(false);
+    let server = setup
+        .config("user default on nopass ~* +@all -bf.add")
+        .start();
+    let program = server.program();
+    let doctor = || Shell::new().run(format!("doctor {} --json", url(&server)));
+    if program.at_least(7, 0) && (program.is_valkey() || !program.at_least(8, 8)) {
+        wait_until("the module has checked", || {
+            server.log().contains("adds can be lost")
+        });
+        assert_eq!(findings(&doctor()), ["aof_at_risk 1"]);
+    } else {
+        doctor().ok();
+    }
 }

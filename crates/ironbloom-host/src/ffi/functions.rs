@@ -44,6 +44,8 @@ functions! {
         fn GetClientId(*mut Ctx) -> u64;
         fn Log(*mut Ctx, *const c_char, *const c_char, ...);
         fn Milliseconds() -> i64;
+        fn CreateTimer(*mut Ctx, i64, TimerFn, *mut c_void) -> u64;
+        fn SubscribeToKeyspaceEvents(*mut Ctx, c_int, KeyEventFn) -> c_int;
 
         fn CreateString(*mut Ctx, *const c_char, usize) -> *mut Str;
         fn CreateStringFromLongLong(*mut Ctx, i64) -> *mut Str;
@@ -84,6 +86,7 @@ functions! {
     optional {
         // Redis 6.0 and 6.2
         fn SetModuleOptions(*mut Ctx, c_int);
+        fn GetDetachedThreadSafeContext(*mut Ctx) -> *mut Ctx;
         fn IsIOError(*mut Io) -> c_int;
         fn SignalModifiedKey(*mut Ctx, *mut Str) -> c_int;
         fn NotifyKeyspaceEvent(*mut Ctx, c_int, *const c_char, *mut Str) -> c_int;
@@ -91,7 +94,6 @@ functions! {
         fn GetAbsExpire(*mut Key) -> i64;
         fn SetAbsExpire(*mut Key, i64) -> c_int;
         fn GetServerInfo(*mut Ctx, *const c_char) -> *mut ServerInfo;
-        fn ServerInfoGetFieldUnsigned(*mut ServerInfo, *const c_char, *mut c_int) -> u64;
         fn ServerInfoGetFieldC(*mut ServerInfo, *const c_char) -> *const c_char;
         fn FreeServerInfo(*mut Ctx, *mut ServerInfo);
         fn RegisterInfoFunc(*mut Ctx, InfoFn) -> c_int;

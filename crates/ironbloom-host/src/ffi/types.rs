@@ -22,8 +22,8 @@ pub(crate) const KEYTYPE_EMPTY: c_int = 0;
 pub(crate) const NO_EXPIRE: i64 = -1;
 
 pub(crate) const FLAG_REPLICA: c_int = 1 << 3;
+pub(crate) const FLAG_AOF: c_int = 1 << 6;
 pub(crate) const FLAG_MAXMEMORY: c_int = 1 << 8;
-pub(crate) const FLAG_EVICT: c_int = 1 << 9;
 pub(crate) const FLAG_REPLICATED: c_int = 1 << 12;
 pub(crate) const FLAG_LOADING: c_int = 1 << 13;
 pub(crate) const FLAG_RESP3: c_int = 1 << 22;
@@ -61,6 +61,9 @@ pub(crate) const ARG_MULTIPLE: c_int = 1 << 1;
 pub(crate) type GetApi = unsafe extern "C" fn(*const c_char, *mut c_void) -> c_int;
 pub(crate) type CommandFn = unsafe extern "C" fn(*mut Ctx, *mut *mut Str, c_int) -> c_int;
 pub(crate) type InfoFn = unsafe extern "C" fn(*mut InfoCtx, c_int);
+pub(crate) type TimerFn = unsafe extern "C" fn(*mut Ctx, *mut c_void);
+pub(crate) type KeyEventFn =
+    unsafe extern "C" fn(*mut Ctx, c_int, *const c_char, *mut Str) -> c_int;
 pub(crate) type GetConfigFn = unsafe extern "C" fn(*const c_char, *mut c_void) -> *mut Str;
 pub(crate) type SetConfigFn =
     unsafe extern "C" fn(*const c_char, *mut Str, *mut c_void, *mut *mut Str) -> c_int;

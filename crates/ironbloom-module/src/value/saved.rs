@@ -167,6 +167,7 @@ impl ironbloom_host::Value for Value {
     }
 
     fn duplicate(&self) -> Result<Self, impl Display> {
+        replicate::expect_copy(self);
         self.try_clone(&mut Budget::new(None, 0))
             .map_err(unless_fatal)
     }

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::Instant;
 
 use ironbloom_testkit::Server;
 
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, ROTATING_PERIOD};
 
 /// What the server is busy with besides writes, and the field of `INFO` that confirms it.
 const MOMENTS: [Option<(&str, &str)>; 3] = [
@@ -31,7 +32,7 @@ fn kill_all(server: &mut Server) {
 #[test]
 fn every_acknowledged_add_survives_a_kill_with_appendfsync_always() {
     let servers = crate::rounds(2 * KILLS_OF_ONE_SERVER).div_ceil(KILLS_OF_ONE_SERVER);
-    let (mut kept, mut beside_child) = (0, 0);
+    let (mut kept, mut rotated, mut beside_child) = (0, 0, [0; MOMENTS.len()]);
     for seed in 0..servers {
         let setup = Server::setup().aof(seed % 2 == 0).config("hz 100");
         let mut server = setup.config("appendfsync always").start();
@@ -42,6 +43,11 @@ fn every_acknowledged_add_survives_a_kill_with_appendfsync_always() {
                 move |words: &[&str]| writer.try_call(words),
                 |more_writes| {
                     more_writes();
+                    // The window moves on before this kill, and the next ones check its older items.
+                    let start = Instant::now();
+                    while kill == 1 + seed % 4 && start.elapsed() < ROTATING_PERIOD * 5 / 4 {
+                        more_writes();
+                    }
                     // Later kills then find a rewritten file, with writes from meanwhile after it.
                     if kill == MOMENTS.len() {
                         control.rewrite_aof();
@@ -50,21 +56,28 @@ fn every_acknowledged_add_survives_a_kill_with_appendfsync_always() {
                         control.run("CONFIG SET rdb-key-save-delay 200000").ok();
                         assert!(!control.run(command).is_error());
                         more_writes();
-                        beside_child += control.info_int("persistence", field);
+                        beside_child[kill % MOMENTS.len()] +=
+                            control.info_int("persistence", field);
                     }
                     kill_all(&mut server);
                 },
             );
             server.start_again();
             ledger.assert_kept(&mut server.client());
+            rotated += ledger.due_across_rotation();
         }
         kept += ledger.assert_kept(&mut server.client());
         server.client().rewrite_aof();
         server.crash_and_recover();
     }
-    assert!(beside_child > 0, "every save had ended before its kill");
+    let [_, saves, rewrites] = beside_child;
+    assert!(saves > 0, "every save had ended before its kill");
+    assert!(rewrites > 0, "every rewrite had ended before its kill");
+    assert!(rotated > 0, "no window was checked across a rotation");
     let kills = servers * KILLS_OF_ONE_SERVER;
-    println!("{kills} kills, {beside_child} of them during a save or rewrite; {kept} items kept");
+    println!(
+        "{kills} kills, {saves} during a save and {rewrites} during a rewrite; {kept} items kept"
+    );
 }
 
 #[test]

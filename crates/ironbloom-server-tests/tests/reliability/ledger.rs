@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use ironbloom_testkit::Family::{Bloom, Cuckoo};
 use ironbloom_testkit::{Client, Family, Reply, items, wait_until};
@@ -9,7 +10,7 @@ use ironbloom_testkit::{Client, Family, Reply, items, wait_until};
 /// The hash tag that puts all the filters into one slot of a cluster.
 pub const TAG: &str = "{f}";
 
-const FILTERS: [(Family, &str, Option<&str>); 8] = [
+const FILTERS: [(Family, &str, Option<&str>); 9] = [
     (Bloom, "{f}reserved", Some("0.001 300 SEED RANDOM")),
     (Bloom, "{f}grown", None),
     (Bloom, "{f}window", Some("0.001 300 WINDOW 86400")),
@@ -21,8 +22,14 @@ const FILTERS: [(Family, &str, Option<&str>); 8] = [
         "{f}cuckoo-rb",
         Some("256 EXPANSION 2 LAYOUT redisbloom"),
     ),
+    (Bloom, ROTATING, Some("0.001 300 WINDOW 4")),
     (Bloom, BRIEF, Some("0.01 100 WINDOW 0.02")),
 ];
+
+/// It moves on during a test, and must keep each item for as long as it is long.
+const ROTATING: &str = "{f}rotating";
+const ROTATING_LENGTH: Duration = Duration::from_secs(4);
+pub const ROTATING_PERIOD: Duration = Duration::from_secs(1);
 
 /// It moves on every few writes and forgets at once, so only digests can check it.
 const BRIEF: &str = "{f}brief";
@@ -46,6 +53,8 @@ pub struct Ledger {
     random: fastrand::Rng,
     writes: usize,
     acknowledged: [Vec<String>; FILTERS.len()],
+    /// When each acknowledged item of [`ROTATING`] was sent, and when its answer came.
+    times: Vec<(SystemTime, SystemTime)>,
 }
 
 impl Ledger {
@@ -61,6 +70,7 @@ impl Ledger {
             random: fastrand::Rng::with_seed(seed as u64),
             writes: 0,
             acknowledged: Default::default(),
+            times: Vec::new(),
         }
     }
 
@@ -101,7 +111,7 @@ impl Ledger {
             assert!(!reply.is_error(), "{command}: {reply:?}");
             Some(reply)
         };
-        let blob = [batch.join("\n")];
+        let (blob, sent) = ([batch.join("\n")], SystemTime::now());
         match self.random.u8(..10) {
             0 => return run(CHORES[self.random.usize(..CHORES.len())], &[]).map(drop),
             1..=2 => {
@@ -118,6 +128,10 @@ impl Ledger {
                 }
             }
         }
+        if key == ROTATING {
+            let times = (sent, SystemTime::now());
+            self.times.extend(batch.iter().map(|_| times));
+        }
         if key != BRIEF {
             self.acknowledged[which].extend(batch);
         }
@@ -127,12 +141,31 @@ impl Ledger {
     /// Asserts that no acknowledged item is lost, and says how many there are.
     #[track_caller]
     pub fn assert_kept(&self, client: &mut Client) -> usize {
+        let mut kept = 0;
         for ((family, key, _), items) in FILTERS.iter().zip(&self.acknowledged) {
             let command = format!("{family}.BULKEXISTS {key} LINES");
             let answers = client.run_with(command, [items.join("\n")]).flags();
-            assert!(answers == vec![true; items.len()], "{key} lost items");
+            let expired = if *key == ROTATING { self.expired() } else { 0 };
+            let due = items.len() - expired;
+            assert!(answers[expired..] == vec![true; due], "{key} lost items");
+            kept += due;
         }
-        self.acknowledged.iter().map(Vec::len).sum()
+        kept
+    }
+
+    /// How many of the rotating window's items it may have forgotten by now.
+    fn expired(&self) -> usize {
+        let oldest = SystemTime::now() - ROTATING_LENGTH;
+        self.times.partition_point(|&(sent, _)| sent <= oldest)
+    }
+
+    /// How many items that the rotating window must still hold were followed by a rotation.
+    pub fn due_across_rotation(&self) -> usize {
+        let due = &self.times[self.expired()..];
+        let before_last = |&(last, _): &_| {
+            due.partition_point(|&(_, answered)| answered + ROTATING_PERIOD < last)
+        };
+        due.last().map_or(0, before_last)
     }
 }
 

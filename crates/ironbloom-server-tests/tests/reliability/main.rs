@@ -2,10 +2,13 @@
 //!
 //! `IRONBLOOM_ROUNDS` sets the number of kills and of failovers, as `make test-failures` does.
 
+mod aof_risk;
 mod bad_input;
 mod cluster;
+mod copies;
 mod crashes;
 mod ledger;
+mod limits;
 mod memory;
 #[path = "../server/menagerie.rs"]
 mod menagerie;

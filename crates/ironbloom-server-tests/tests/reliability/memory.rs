@@ -5,10 +5,10 @@ use ironbloom_testkit::{Client, Family, Reply, Server, items, wait_until};
 
 use crate::menagerie::{self, SPECIMENS};
 
-const MEGABYTE: i64 = 1 << 20;
+pub const MEGABYTE: i64 = 1 << 20;
 
 /// Reserves that start at 4 to 6 MB. `#` stands for the capacity.
-const KINDS: [(Family, &str, u64); 5] = [
+pub const KINDS: [(Family, &str, u64); 5] = [
     (Bloom, "0.01 #", 4_000_000),
     (Bloom, "0.01 # WINDOW 86400", 12_000_000),
     (Bloom, "0.01 # LAYOUT redisbloom", 4_000_000),
@@ -16,7 +16,7 @@ const KINDS: [(Family, &str, u64); 5] = [
     (Cuckoo, "# LAYOUT redisbloom", 4_000_000),
 ];
 
-fn reserve(
+pub fn reserve(
     client: &mut Client,
     key: &str,
     (family, options, capacity): (Family, &str, u64),
@@ -27,7 +27,7 @@ fn reserve(
 }
 
 #[track_caller]
-fn assert_gives_both_sizes(text: &str) {
+pub fn assert_gives_both_sizes(text: &str) {
     let number_after = |words| {
         let rest = text
             .rsplit_once(words)
@@ -145,11 +145,12 @@ fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
     primary.wait_for(&replica);
     let status = std::fs::read_to_string(format!("/proc/{}/statm", replica.pid())).unwrap();
     let pages: i64 = status.split(' ').next().unwrap().parse().unwrap();
-    let limit = format!("--as={}", pages * 4096 + 32 * MEGABYTE);
+    // There is room for the header that comes first, and not for the copy that replaces it.
+    let limit = format!("--as={}", pages * 4096 + 200 * MEGABYTE);
     let mut prlimit = std::process::Command::new("prlimit");
     prlimit.args(["--core=0", &limit, &format!("--pid={}", replica.pid())]);
     assert!(prlimit.status().unwrap().success());
-    assert_eq!(client.run("COPY k other").int(), 1);
+    assert_eq!(client.run("COPY k other REPLACE").int(), 1);
     wait_until("the replica has stopped", || {
         replica
             .log()
@@ -161,6 +162,7 @@ fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
 fn used_memory_returns_to_its_start_after_every_kind_of_delete() {
     let server = Server::setup().config("hz 100").start();
     let mut client = server.client();
+    let empty = client.used_memory();
     menagerie::create(&mut client);
     let mut keys: Vec<_> = SPECIMENS.iter().map(|it| it.1.to_owned()).collect();
     for (family, key) in [(Bloom, "b-many-chunks"), (Cuckoo, "c-redisbloom")] {
@@ -196,12 +198,14 @@ fn used_memory_returns_to_its_start_after_every_kind_of_delete() {
         });
         other.run("FLUSHDB").ok();
     }
+    assert!(client.used_memory() > empty + 4 * MEGABYTE);
     client
         .run("CONFIG SET maxmemory-policy allkeys-random")
         .ok();
     client.run("CONFIG SET maxmemory 1").ok();
     wait_until("all are evicted", || {
-        client.info_int("bf", "bf_memory_bytes") == 0
+        // Since the start, each command that was used has also got its statistics.
+        client.info_int("bf", "bf_memory_bytes") == 0 && client.used_memory() < empty + MEGABYTE
     });
 }
 

@@ -1,5 +1,6 @@
 //! What the server knows of each command: flags, keys, ACL categories and documentation.
 
+use ironbloom::Plan;
 use ironbloom_testkit::{Client, Reply, Server};
 
 const READS: &[&str] = &[
@@ -193,6 +194,53 @@ fn key_permissions_admit_just_their_commands_also_in_scripts() {
                 .any(|it| reply.text().contains(it))
         });
         assert_eq!(in_script.collect::<Vec<_>>(), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn the_forms_that_carry_a_plan_or_a_time_need_to_write_their_key_and_nothing_else() {
+    let server = Server::start();
+    let mut admin = server.client();
+    let mut cases = vec![("~other ~PLAN ~TIME", false), ("~key", true)];
+    if server.program().has("read and write key permissions", 7, 0) {
+        cases.extend([("%R~*", false), ("%W~key", true)]);
+    }
+    let [bloom, cuckoo] =
+        [Plan::bloom, Plan::cuckoo].map(|plan| plan(100, 0.01).unwrap().to_bytes());
+    for (command, decision, rest) in [
+        ("BF.INSERT key PLAN", &bloom[..], "ITEMS a"),
+        ("BF.BULKADD key PLAN", &bloom, "LINES a"),
+        ("CF.INSERT key PLAN", &cuckoo, "ITEMS a"),
+        ("CF.INSERTNX key PLAN", &cuckoo, "ITEMS a"),
+        ("CF.BULKADD key PLAN", &cuckoo, "LINES a"),
+        ("BF.INSERT key TIME", b"1000", "ITEMS a"),
+        ("BF.BULKADD key TIME", b"1000", "LINES a"),
+    ] {
+        let words = |text: &'static str| text.split(' ').map(str::as_bytes);
+        let words: Vec<_> = words(command)
+            .chain([decision])
+            .chain(words(rest))
+            .collect();
+        let keys = admin.run_with("COMMAND GETKEYS", &words);
+        assert_eq!(keys.array(), [Reply::bulk("key")], "{command}");
+        // The script names no key, so only the check of the command inside it can refuse.
+        for prefix in [&[][..], &["EVAL", "return redis.call(unpack(ARGV))", "0"]] {
+            for &(pattern, may) in &cases {
+                admin.run("DEL key");
+                if command.ends_with("TIME") {
+                    admin.run("BF.RESERVE key 0.01 100 WINDOW 1000").ok();
+                }
+                let mut client = user(&server, &format!("{pattern} +@all")).unwrap();
+                let prefix = prefix.iter().map(|word| word.as_bytes());
+                let reply = client.call(prefix.chain(words.iter().copied()));
+                let added = admin.run(format!("{}.EXISTS key a", &command[..2])).flag();
+                assert_eq!(
+                    (!reply.is_error(), added),
+                    (may, may),
+                    "{command} {pattern}: {reply:?}"
+                );
+            }
+        }
     }
 }
 

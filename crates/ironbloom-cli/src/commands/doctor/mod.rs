@@ -96,6 +96,10 @@ impl Doctor {
         if level.is_some_and(|level| level < 20200) {
             report.add(Finding::OldRedisBloom, || address.to_string());
         }
+        let ours: String = link.ask(redis::cmd("INFO").arg("bf"))?;
+        if fields(&ours).get("bf_aof_at_risk") == Some(&"1") {
+            report.add(Finding::AofAtRisk, || address.to_string());
+        }
         let summary = format!("{address}: {server} with {module}");
         report.servers.push(printable(summary.as_bytes()));
 

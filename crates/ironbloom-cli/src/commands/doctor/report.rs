@@ -20,6 +20,7 @@ pub enum Finding {
     BrokenShards,
     PastPromise,
     Evictable,
+    AofAtRisk,
     Native,
 }
 
@@ -59,6 +60,12 @@ impl Finding {
                 "evictable",
                 "Filters that maxmemory-policy may evict, after which all their items read as absent. \
                  Use noeviction, or a volatile policy and no expiry on filters.",
+            ),
+            Self::AofAtRisk => (
+                "aof_at_risk",
+                "Servers that may drop adds when they replay their AOF, because the default user \
+                 may not write to every filter. Give it permissions, even if it is off: \
+                 user default off ~* &* +@all",
             ),
             Self::Native => (
                 "native_layout",
