@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crate::ffi::{self, api};
 use crate::guard::{or_abort, recover};
+use crate::server_info::is_valkey;
 use crate::{Arg, Context, Keyspace, Module, Setup};
 
 const TICK_MILLIS: i64 = 1000;
 
-/// A context that is never freed. It is null once it has subscribed, and on a server too old to have `COPY`.
+/// A context that is never freed. It is null once it has been used, and on a server too old to have `COPY`.
 static SUBSCRIBER: AtomicPtr<ffi::Ctx> = AtomicPtr::new(ptr::null_mut());
 static ON_KEY_EVENT: OnceLock<ffi::KeyEventFn> = OnceLock::new();
 
@@ -32,10 +33,13 @@ impl Setup<'_> {
 /// from a command or a value's callback.
 ///
 /// A subscriber costs every write on the server a little, so there is none until one is needed.
+/// On Valkey this does nothing: Valkey 9.1 leaves a client in the database of the last event that
+/// had a subscriber, so any `MOVE` or `COPY … DB` would send its later commands astray.
 pub fn watch_copies() {
     let ctx = SUBSCRIBER.swap(ptr::null_mut(), Relaxed);
     if let Some(&callback) = ON_KEY_EVENT.get()
         && !ctx.is_null()
+        && !is_valkey()
     {
         // SAFETY: the context is alive, and this thread holds the server's lock.
         unsafe { (api().SubscribeToKeyspaceEvents)(ctx, ffi::NOTIFY_GENERIC, callback) };

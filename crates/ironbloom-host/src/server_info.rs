@@ -50,3 +50,7 @@ pub fn redis_version() -> Option<(u32, u32)> {
         .flat_map(str::parse);
     numbers.next().zip(numbers.next())
 }
+
+pub(crate) fn is_valkey() -> bool {
+    Section::read(c"server").is_some_and(|server| server.text(c"valkey_version").is_some())
+}

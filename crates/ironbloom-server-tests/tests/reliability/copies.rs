@@ -1,6 +1,6 @@
 //! `COPY` of the `redisbloom` layout, which travels as chunks because RedisBloom cannot replay it.
 
-use ironbloom_testkit::{Client, Family, Module, Server, Setup, items};
+use ironbloom_testkit::{Client, Family, Module, Program, Server, Setup, items};
 
 /// Copies in every way, and gives the database and name of each copy.
 fn copy_in_every_way(client: &mut Client, source: &str) -> [(u8, &'static str); 6] {
@@ -66,8 +66,35 @@ fn a_copy_reaches_an_ironbloom_replica_and_the_aof() {
 
 #[test]
 #[ignore = "needs REDISBLOOM_SO"]
-fn a_copy_reaches_a_redisbloom_replica() {
+fn a_copy_reaches_a_redisbloom_replica_except_on_valkey() {
+    let theirs = || Server::setup().module(Module::RedisBloom);
+    if Program::under_test().is_valkey() {
+        let (primary, replica) = (Server::start(), theirs().start());
+        replica.follow(&primary);
+        copy_a_filter(&mut primary.client());
+        primary.wait_for(&replica);
+        assert_eq!(replica.client().run("EXISTS source copy").int(), 1);
+        return;
+    }
     for family in Family::BOTH {
-        assert_copies_reach(Server::setup().module(Module::RedisBloom), family);
+        assert_copies_reach(theirs(), family);
+    }
+}
+
+fn copy_a_filter(client: &mut Client) {
+    client
+        .run("BF.RESERVE source 0.01 100 LAYOUT redisbloom")
+        .ok();
+    assert!(client.run("COPY source copy").flag());
+}
+
+#[test]
+fn a_copy_or_a_move_to_another_database_leaves_the_client_in_its_own() {
+    let server = Server::start();
+    let mut client = server.client();
+    copy_a_filter(&mut client);
+    for command in ["COPY source other DB 1", "MOVE copy 2"] {
+        assert!(client.run(command).flag());
+        assert!(client.run("EXISTS source").flag(), "{command}");
     }
 }
