@@ -9,6 +9,7 @@ pub mod seeds;
 #[path = "../../crates/ironbloom-module/src"]
 #[allow(dead_code, unused_imports, clippy::all)]
 mod module {
+    pub mod aof_risk;
     pub mod family;
     pub mod limits;
     pub mod parse;
@@ -21,7 +22,7 @@ mod module {
 }
 
 pub use module::{family, parse, value};
-use module::{limits, refusal, replicate, settings, spec, totals};
+use module::{aof_risk, limits, refusal, replicate, settings, spec, totals};
 
 /// An argument, whose numbers Rust reads in the server's place.
 #[derive(Debug)]

@@ -145,12 +145,14 @@ fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
     primary.wait_for(&replica);
     let status = std::fs::read_to_string(format!("/proc/{}/statm", replica.pid())).unwrap();
     let pages: i64 = status.split(' ').next().unwrap().parse().unwrap();
-    // There is room for the header that comes first, and not for the copy that replaces it.
+    // There is room for one more such filter, and a copy that replaces another needs two.
     let limit = format!("--as={}", pages * 4096 + 200 * MEGABYTE);
     let mut prlimit = std::process::Command::new("prlimit");
     prlimit.args(["--core=0", &limit, &format!("--pid={}", replica.pid())]);
     assert!(prlimit.status().unwrap().success());
-    assert_eq!(client.run("COPY k other REPLACE").int(), 1);
+    for copy in ["COPY k other", "COPY k other REPLACE"] {
+        assert_eq!(client.run(copy).int(), 1);
+    }
     wait_until("the replica has stopped", || {
         replica
             .log()
