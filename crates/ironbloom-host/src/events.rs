@@ -24,7 +24,10 @@ impl Setup<'_> {
             if let Some(detach) = api().GetDetachedThreadSafeContext {
                 SUBSCRIBER.store(detach(self.raw), Relaxed);
             }
-            (api().CreateTimer)(self.raw, 0, tick::<M>, ptr::null_mut());
+            // This symbol came with Redis 7.0. Redis 5 crashes on a timer that is made while loading.
+            if api().LoadConfigs.is_some() {
+                (api().CreateTimer)(self.raw, 0, tick::<M>, ptr::null_mut());
+            }
         }
     }
 }
