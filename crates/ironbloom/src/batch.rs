@@ -1,23 +1,150 @@
-//! The one loop behind every batch call: hash and prefetch ahead, probe behind.
+//! What every batch call is made of: blocks of hashes, and sets of the items in a block.
+//!
+//! A block goes through each step in a short loop of its own, so that the CPU overlaps the cache
+//! misses of many items. In a virtual machine a prefetch that misses the TLB takes as long as
+//! hundreds of instructions, so one long loop that does everything overlaps only two or three.
 
-use std::ops::Deref;
+use std::num::NonZero;
+use std::ops::{BitOr, ControlFlow, Deref, Sub};
 
-use crate::{Lookup, Simd};
+use arrayvec::ArrayVec;
 
-/// How many items go through each step together. More keep more cache and TLB misses open at once,
-/// until the first lines are evicted again before they are used.
-const BLOCK: usize = 32;
+use crate::{Error, Lookup, Result, Simd};
 
-/// Calls `finish` with the hash of each item, in order, once its memory has had time to arrive.
+/// A set of this many items is one word. Half as many take 4 ns more for each cache line.
+const BLOCK: usize = u64::BITS as usize;
+
+/// The hashes of consecutive items.
+pub type Block<Hash> = [Hash; BLOCK];
+
+/// Some of a block's items. It iterates over their indexes, in order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Items(u64);
+
+impl Items {
+    /// The first `count` items, of which there is at least one.
+    #[inline(always)]
+    pub(crate) fn first(count: usize) -> Self {
+        Self(u64::MAX >> (BLOCK - count))
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, item: usize) -> bool {
+        self.0 >> item & 1 == 1
+    }
+
+    #[inline(always)]
+    fn include_if(&mut self, item: usize, condition: bool) {
+        self.0 |= u64::from(condition) << item;
+    }
+
+    /// Those that pass `test`. No branch depends on an answer.
+    #[inline(always)]
+    pub(crate) fn that(self, mut test: impl FnMut(usize) -> bool) -> Self {
+        let mut passed = Self::default();
+        for item in self {
+            passed.include_if(item, test(item));
+        }
+        passed
+    }
+
+    /// Lets `fetch` find and prefetch the memory of all, and then keeps those that pass `test`.
+    #[inline(always)]
+    pub(crate) fn sift<Memory: Copy>(
+        self,
+        fetch: impl Fn(usize) -> Memory,
+        test: impl Fn(Memory) -> bool,
+    ) -> Self {
+        let mut fetched = ArrayVec::<Memory, BLOCK>::new();
+        for item in self {
+            fetched.push(fetch(item));
+        }
+        let (mut left, mut passed) = (self.0, Self::default());
+        for &memory in &fetched {
+            let item = left.trailing_zeros() as usize % BLOCK;
+            passed.include_if(item, test(memory));
+            left &= left.wrapping_sub(1);
+        }
+        passed
+    }
+
+    /// Applies `change` to each in order, up to the first that it refuses.
+    #[inline(always)]
+    pub(crate) fn change(self, mut change: impl FnMut(usize) -> Result<bool>) -> Changed {
+        let mut changed = Changed::default();
+        for item in self {
+            match change(item) {
+                Ok(answer) => changed.answered_true.include_if(item, answer),
+                Err(error) => {
+                    changed.refused = Some((item, error));
+                    break;
+                }
+            }
+        }
+        changed
+    }
+}
+
+impl Iterator for Items {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let item = NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(item as usize)
+    }
+}
+
+impl BitOr for Items {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Sub for Items {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+/// What became of a block's adds or deletes.
+#[derive(Default)]
+pub struct Changed {
+    pub(crate) answered_true: Items,
+    /// The first item that was refused. Those after it were not tried.
+    pub(crate) refused: Option<(usize, Error)>,
+}
+
+impl Changed {
+    /// How many of a block's first `len` items have an answer.
+    #[inline(always)]
+    pub(crate) fn answered(&self, len: usize) -> usize {
+        self.refused.map_or(len, |(item, _)| item)
+    }
+}
+
+/// Gives `work` the items' hashes, a block at a time with its length, until it breaks.
 ///
-/// `filter` is a shared reference for checks and an exclusive one for changes. A change may move
-/// memory that was prefetched, which costs a stall and nothing else.
+/// `filter` is a shared reference for checks and an exclusive one for changes.
 #[inline(always)]
-pub(crate) fn for_each<R, F>(
+pub(crate) fn for_each_block<R, F>(
     mut filter: R,
     items: impl IntoIterator<Item: AsRef<[u8]>>,
-    mut finish: impl FnMut(&mut R, F::Hash),
-) where
+    mut work: impl FnMut(&mut R, &Block<F::Hash>, usize) -> ControlFlow<Error>,
+) -> ControlFlow<Error>
+where
     R: Deref<Target = F>,
     F: Lookup + ?Sized,
 {
@@ -25,32 +152,58 @@ pub(crate) fn for_each<R, F>(
     Simd::active().run(
         #[inline(always)]
         move || {
-            // Each step has a short loop of its own, so that the CPU overlaps many items. In a virtual
-            // machine a prefetch that misses the TLB takes as long as hundreds of instructions.
-            let mut hashes = [F::Hash::default(); BLOCK];
+            let mut block = [F::Hash::default(); BLOCK];
             loop {
                 let mut len = 0;
                 // Not `zip`, which is left as a call when the iterator's own step is long.
-                for hash in &mut hashes {
+                for hash in &mut block {
                     let Some(item) = items.next() else { break };
                     *hash = filter.hash(item.as_ref());
                     len += 1;
                 }
-                let ahead = len.min(F::FETCH_AHEAD);
-                for &hash in &hashes[..ahead] {
-                    filter.prefetch(hash);
-                }
-                for (&next, &hash) in hashes[ahead..len].iter().zip(&hashes) {
-                    filter.prefetch(next);
-                    finish(&mut filter, hash);
-                }
-                for &hash in &hashes[len - ahead..len] {
-                    finish(&mut filter, hash);
+                if len > 0 {
+                    work(&mut filter, &block, len)?;
                 }
                 if len < BLOCK {
-                    return;
+                    return ControlFlow::Continue(());
                 }
             }
         },
-    );
+    )
+}
+
+/// Applies `step` to each item in order, once its memory has had time to arrive, up to the first
+/// that it refuses. A step may move memory that was prefetched, which costs a stall and no more.
+#[inline(always)]
+pub(crate) fn prefetched<R, F>(
+    mut filter: R,
+    block: &Block<F::Hash>,
+    items: Items,
+    mut step: impl FnMut(&mut R, F::Hash) -> Result<bool>,
+) -> Changed
+where
+    R: Deref<Target = F>,
+    F: Lookup + ?Sized,
+{
+    Simd::active().run(
+        #[inline(always)]
+        move || {
+            let mut ahead = items;
+            for _ in 0..F::FETCH_AHEAD.min(BLOCK) {
+                let Some(item) = ahead.next() else { break };
+                filter.prefetch(block[item]);
+            }
+            items.change(
+                #[inline(always)]
+                |item| {
+                    if F::FETCH_AHEAD < BLOCK
+                        && let Some(later) = ahead.next()
+                    {
+                        filter.prefetch(block[later]);
+                    }
+                    step(&mut filter, block[item])
+                },
+            )
+        },
+    )
 }

@@ -1,10 +1,11 @@
 //! A Bloom filter: a blocked filter for the stated capacity, then a table for all that follows.
 
+use crate::batch::{self, Block, Changed, Items};
 use crate::blocked::{Blocked, LINE_BYTES};
 use crate::plan::{BLOCKED_SHARE, Design, Settings};
-use crate::table::{Size, Table};
+use crate::table::{Rule, Size, Table};
 use crate::{
-    Allowance, Error, Insert, ItemHash, Layer, Lookup, Options, Plan, Result, Stats, stats,
+    Allowance, Error, Insert, ItemHash, Layer, Lookup, Options, Plan, Result, Simd, Stats, stats,
 };
 
 /// A set that answers "certainly absent" or "may be present", and keeps its error rate as it grows.
@@ -151,6 +152,22 @@ impl Bloom {
         layers
     }
 
+    #[inline(never)]
+    fn contains_hashed(&self, hash: ItemHash) -> bool {
+        Simd::active().run(
+            #[inline(always)]
+            || self.contains_hash(hash),
+        )
+    }
+
+    #[inline(never)]
+    fn insert_hashed(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
+        Simd::active().run(
+            #[inline(always)]
+            || self.insert_hash(hash, allowance),
+        )
+    }
+
     /// Adds the first item that the blocked filter has no room for.
     #[cold]
     fn start_table(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
@@ -159,7 +176,7 @@ impl Bloom {
         }
         allowance.claim(Table::planned_bytes(self.settings.shape, Size::SMALLEST))?;
         let table = Table::new(self.settings.shape, Size::SMALLEST)?;
-        self.table.insert(table).add_new(hash, allowance)
+        self.table.insert(table).add(hash, Rule::OnlyNew, allowance)
     }
 }
 
@@ -192,6 +209,28 @@ impl Lookup for Bloom {
         }
         present
     }
+
+    fn contains_block(&self, block: &Block<ItemHash>, items: Items) -> Items {
+        let in_blocked = self
+            .blocked
+            .as_ref()
+            .map(|it| it.find(Simd::active(), block, items));
+        let in_blocked = in_blocked.unwrap_or_default();
+        match &self.table {
+            Some(table) => in_blocked | table.find(Simd::active(), block, items - in_blocked),
+            None => in_blocked,
+        }
+    }
+
+    #[inline]
+    fn contains(&self, item: impl AsRef<[u8]>) -> bool {
+        let hash = self.hash(item.as_ref());
+        match (&self.blocked, &self.table) {
+            // Apart from the other cases, the commonest one needs no registers saved.
+            (Some(blocked), None) if blocked.geometry.probes == 1 => blocked.passes_first(hash),
+            _ => self.contains_hashed(hash),
+        }
+    }
 }
 
 impl Insert for Bloom {
@@ -206,8 +245,59 @@ impl Insert for Bloom {
             }
         }
         match &mut self.table {
-            Some(table) => table.add_new(hash, allowance),
+            Some(table) => table.add(hash, Rule::OnlyNew, allowance),
             None => self.start_table(hash, allowance),
+        }
+    }
+
+    #[inline]
+    fn insert_within(
+        &mut self,
+        item: impl AsRef<[u8]>,
+        allowance: &mut dyn Allowance,
+    ) -> Result<bool> {
+        let hash = self.hash(item.as_ref());
+        match (&mut self.blocked, &self.table) {
+            // As for `contains`.
+            (Some(blocked), None)
+                if blocked.geometry.probes == 1 && blocked.len < self.settings.capacity =>
+            {
+                Ok(blocked.insert_first(hash))
+            }
+            _ => self.insert_hashed(hash, allowance),
+        }
+    }
+
+    fn insert_block(
+        &mut self,
+        block: &Block<ItemHash>,
+        items: Items,
+        allowance: &mut dyn Allowance,
+    ) -> Changed {
+        match (&mut self.blocked, &mut self.table) {
+            (Some(blocked), None) if blocked.len + items.len() as u64 <= self.settings.capacity => {
+                let new = Simd::active().run(
+                    #[inline(always)]
+                    || blocked.insert_block(block, items),
+                );
+                Changed {
+                    answered_true: new,
+                    refused: None,
+                }
+            }
+            (blocked, Some(table)) => {
+                let held = blocked
+                    .as_ref()
+                    .map(|it| it.find(Simd::active(), block, items));
+                let items = items - held.unwrap_or_default();
+                Simd::active().run(
+                    #[inline(always)]
+                    || table.add_block(block, items, Rule::OnlyNew, allowance),
+                )
+            }
+            (_, None) => batch::prefetched(self, block, items, |filter, hash| {
+                filter.insert_hash(hash, allowance)
+            }),
         }
     }
 }

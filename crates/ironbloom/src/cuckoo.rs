@@ -1,8 +1,11 @@
 //! A cuckoo filter: the growing table, with copies counted so that they can be deleted.
 
+use crate::batch::{Block, Changed, Items};
 use crate::plan::{Design, Settings};
-use crate::table::{Shape, Size, Table};
-use crate::{Allowance, Error, Insert, ItemHash, Lookup, Options, Plan, Remove, Result, Stats};
+use crate::table::{Rule, Shape, Size, Table};
+use crate::{
+    Allowance, Error, Insert, ItemHash, Lookup, Options, Plan, Remove, Result, Simd, Stats,
+};
 
 /// A multiset that answers "certainly absent" or "may be present", and can delete. It keeps its
 /// error rate through any growth and any mix of adds and deletes.
@@ -65,6 +68,15 @@ impl Cuckoo {
             geometry: None,
             design: Design::Cuckoo,
         }
+    }
+
+    #[inline(always)]
+    fn rule(&self) -> Rule {
+        let limit = match self.settings.options.grows {
+            true => u64::MAX,
+            false => self.settings.capacity,
+        };
+        Rule::Copies { limit }
     }
 
     /// The copies of items that the filter holds.
@@ -141,17 +153,31 @@ impl Lookup for Cuckoo {
         // An emptied table can still have ghosts.
         self.table.contains(hash) & (self.table.len() > 0)
     }
+
+    fn contains_block(&self, block: &Block<ItemHash>, items: Items) -> Items {
+        match self.is_empty() {
+            true => Items::default(),
+            false => self.table.find(Simd::active(), block, items),
+        }
+    }
 }
 
 impl Insert for Cuckoo {
     #[inline(always)]
     fn insert_hash(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
-        let limit = match self.settings.options.grows {
-            true => u64::MAX,
-            false => self.settings.capacity,
-        };
-        self.table.add_copy(hash, limit, allowance)?;
-        Ok(true)
+        self.table.add(hash, self.rule(), allowance)
+    }
+
+    fn insert_block(
+        &mut self,
+        block: &Block<ItemHash>,
+        items: Items,
+        allowance: &mut dyn Allowance,
+    ) -> Changed {
+        Simd::active().run(
+            #[inline(always)]
+            || self.table.add_block(block, items, self.rule(), allowance),
+        )
     }
 }
 

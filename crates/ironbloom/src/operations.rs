@@ -1,9 +1,16 @@
 //! The calls that filters share, for one item and for batches.
 //!
 //! A filter supplies the steps on a hash, marked `#[inline(always)]` so that they are compiled for
-//! each instruction set. The calls on items are written once, here.
+//! each instruction set, and may replace those on a block. The calls on items are written once, here.
 
-use crate::{Allowance, Result, Simd, Unlimited, batch};
+use std::ops::ControlFlow::{Break, Continue};
+
+use crate::batch::{self, Block, Changed, Items};
+use crate::{Allowance, OnlyNew, Result, Simd, Unlimited};
+
+/// A filter asks for a block's memory in rounds, to skip what an earlier round made needless. With
+/// fewer items than this, waiting once for all of it is faster.
+const FEW_ITEMS: usize = 8;
 
 /// Asking a filter about items.
 pub trait Lookup {
@@ -23,6 +30,20 @@ pub trait Lookup {
     /// [`contains`](Self::contains) for an item that is hashed already.
     fn contains_hash(&self, hash: Self::Hash) -> bool;
 
+    /// Those of the items that seem present.
+    #[doc(hidden)]
+    #[inline]
+    fn contains_block(&self, block: &Block<Self::Hash>, items: Items) -> Items {
+        let checked = batch::prefetched(
+            self,
+            block,
+            items,
+            #[inline(always)]
+            |filter, hash| Ok(filter.contains_hash(hash)),
+        );
+        checked.answered_true
+    }
+
     /// False if the item is certainly absent; true if it may be present.
     #[inline]
     fn contains(&self, item: impl AsRef<[u8]>) -> bool {
@@ -41,11 +62,20 @@ pub trait Lookup {
         items: impl IntoIterator<Item: AsRef<[u8]>>,
         mut answer: impl FnMut(bool),
     ) {
-        batch::for_each(
+        _ = batch::for_each_block(
             self,
             items,
             #[inline(always)]
-            |filter, hash| answer(filter.contains_hash(hash)),
+            |filter, block, len| {
+                if len < FEW_ITEMS {
+                    block[..len].iter().for_each(|&hash| filter.prefetch(hash));
+                }
+                let present = filter.contains_block(block, Items::first(len));
+                for item in 0..len {
+                    answer(present.has(item));
+                }
+                Continue(())
+            },
         );
     }
 }
@@ -54,6 +84,24 @@ pub trait Lookup {
 pub trait Insert: Lookup {
     /// [`insert`](Self::insert) for an item that is hashed already, growing within `allowance`.
     fn insert_hash(&mut self, hash: Self::Hash, allowance: &mut dyn Allowance) -> Result<bool>;
+
+    /// Adds the items in order, up to the first that is refused.
+    #[doc(hidden)]
+    #[inline]
+    fn insert_block(
+        &mut self,
+        block: &Block<Self::Hash>,
+        items: Items,
+        allowance: &mut dyn Allowance,
+    ) -> Changed {
+        batch::prefetched(
+            self,
+            block,
+            items,
+            #[inline(always)]
+            |filter, hash| filter.insert_hash(hash, allowance),
+        )
+    }
 
     /// Adds an item. A Bloom filter answers false if the item seemed present already. A cuckoo
     /// filter stores one more copy, and always answers true.
@@ -85,12 +133,50 @@ pub trait Insert: Lookup {
         allowance: &mut dyn Allowance,
         mut answer: impl FnMut(Result<bool>),
     ) {
-        batch::for_each(
+        _ = batch::for_each_block(
             self,
             items,
             #[inline(always)]
-            |filter, hash| answer(filter.insert_hash(hash, allowance)),
+            |filter, block, len| {
+                let changed = filter.insert_block(block, Items::first(len), allowance);
+                for item in 0..changed.answered(len) {
+                    answer(Ok(changed.answered_true.has(item)));
+                }
+                if let Some((item, error)) = changed.refused {
+                    answer(Err(error));
+                    for &hash in &block[item + 1..len] {
+                        answer(insert_after_refusal(*filter, hash, allowance));
+                    }
+                }
+                Continue(())
+            },
         );
+    }
+
+    /// Like [`insert_each`](Self::insert_each), but stops at the first item that is refused, and
+    /// returns why. Exactly the items that were answered are in.
+    #[inline]
+    fn try_insert_each(
+        &mut self,
+        items: impl IntoIterator<Item: AsRef<[u8]>>,
+        allowance: &mut dyn Allowance,
+        mut answer: impl FnMut(bool),
+    ) -> Result<()> {
+        let stopped = batch::for_each_block(
+            self,
+            items,
+            #[inline(always)]
+            |filter, block, len| {
+                let changed = filter.insert_block(block, Items::first(len), allowance);
+                for item in 0..changed.answered(len) {
+                    answer(changed.answered_true.has(item));
+                }
+                changed
+                    .refused
+                    .map_or(Continue(()), |(_, error)| Break(error))
+            },
+        );
+        stopped.break_value().map_or(Ok(()), Err)
     }
 
     /// Adds all the items, and returns for how many [`insert`](Self::insert) answered true. If any
@@ -104,6 +190,16 @@ pub trait Insert: Lookup {
         });
         refusal.map_or(Ok(added), Err)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn insert_after_refusal<F: Insert + ?Sized>(
+    filter: &mut F,
+    hash: F::Hash,
+    allowance: &mut dyn Allowance,
+) -> Result<bool> {
+    filter.insert_hash(hash, allowance)
 }
 
 /// Counting and deleting the copies of an item in a cuckoo filter.
@@ -136,34 +232,34 @@ pub trait Remove: Insert {
         items: impl IntoIterator<Item: AsRef<[u8]>>,
         mut answer: impl FnMut(bool),
     ) {
-        batch::for_each(
+        _ = batch::for_each_block(
             self,
             items,
             #[inline(always)]
-            |filter, hash| answer(filter.remove_hash(hash)),
+            |filter, block, len| {
+                let removed = batch::prefetched(
+                    &mut **filter,
+                    block,
+                    Items::first(len),
+                    #[inline(always)]
+                    |filter, hash| Ok(filter.remove_hash(hash)),
+                );
+                for item in 0..len {
+                    answer(removed.answered_true.has(item));
+                }
+                Continue(())
+            },
         );
     }
 
-    /// Like [`insert_each`](Insert::insert_each), but an item that seems present is not stored
-    /// again and answers false. Such an item may be a false positive, so it is not safe to delete.
+    /// [`insert_each`](Insert::insert_each) through [`OnlyNew`].
     #[inline]
     fn insert_each_new(
         &mut self,
         items: impl IntoIterator<Item: AsRef<[u8]>>,
         allowance: &mut dyn Allowance,
-        mut answer: impl FnMut(Result<bool>),
+        answer: impl FnMut(Result<bool>),
     ) {
-        batch::for_each(
-            self,
-            items,
-            #[inline(always)]
-            |filter, hash| {
-                answer(if filter.contains_hash(hash) {
-                    Ok(false)
-                } else {
-                    filter.insert_hash(hash, allowance)
-                });
-            },
-        );
+        OnlyNew(self).insert_each(items, allowance, answer);
     }
 }

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use crate::{Error, Result};
 
-/// Allocates zeroes. Large blocks stay untouched until they are written.
+/// Allocates zeroes. A server leaves large blocks untouched until they are written.
 pub(crate) fn zeroed<T: Pod>(len: usize) -> Result<Box<[T]>> {
     bytemuck::try_zeroed_slice_box(len).map_err(|()| refused::<T>(len))
 }
@@ -24,6 +24,12 @@ pub(crate) fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
         .try_reserve_exact(len)
         .map_err(|_| refused::<T>(len))?;
     Ok(vector)
+}
+
+/// Makes room for one more element.
+pub(crate) fn reserve_one<T>(vector: &mut Vec<T>) -> Result<()> {
+    let refusal = refused::<T>(2 * vector.len());
+    vector.try_reserve(1).map_err(|_| refusal)
 }
 
 /// The memory that an allocation of `bytes` holds. jemalloc, which Redis and Valkey use, rounds a

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use crate::batch::{Block, Changed, Items};
 use crate::plan::{Design, Settings, WINDOW_BLOCKED_SHARE};
 use crate::{
     Allowance, Bloom, Error, Insert, ItemHash, Layer, Lookup, Options, Plan, Result, Stats, stats,
@@ -299,6 +300,12 @@ impl Lookup for WindowView<'_> {
         }
         false
     }
+
+    fn contains_block(&self, block: &Block<ItemHash>, items: Items) -> Items {
+        self.filters().fold(Items::default(), |found, filter| {
+            found | filter.contains_block(block, items - found)
+        })
+    }
 }
 
 /// A [`Window`] that takes adds at one time. An add answers false if the item seemed present, and
@@ -332,6 +339,10 @@ impl Lookup for WindowViewMut<'_> {
     fn contains_hash(&self, hash: ItemHash) -> bool {
         self.view(0).contains_hash(hash)
     }
+
+    fn contains_block(&self, block: &Block<ItemHash>, items: Items) -> Items {
+        self.view(0).contains_block(block, items)
+    }
 }
 
 impl Insert for WindowViewMut<'_> {
@@ -339,5 +350,20 @@ impl Insert for WindowViewMut<'_> {
     fn insert_hash(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
         let new_in_period = self.0.generations[0].filter.insert_hash(hash, allowance)?;
         Ok(new_in_period && !self.view(1).contains_hash(hash))
+    }
+
+    fn insert_block(
+        &mut self,
+        block: &Block<ItemHash>,
+        items: Items,
+        allowance: &mut dyn Allowance,
+    ) -> Changed {
+        let newest = &mut self.0.generations[0].filter;
+        let changed = newest.insert_block(block, items, allowance);
+        let new_in_period = changed.answered_true;
+        Changed {
+            answered_true: new_in_period - self.view(1).contains_block(block, new_in_period),
+            ..changed
+        }
     }
 }

@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 use std::sync::Once;
 
-use ironbloom::{Allowance, Error, Insert};
+use ironbloom::{Allowance, Error, Insert, OnlyNew};
 use ironbloom_host::{Arg, Context, Reply, Word, log};
 
 use super::Outcome;
 use super::add::Mode;
-use super::steered::Steered;
 use crate::family::Layout;
 use crate::replicate::{self, Decision};
 use crate::{refusal, totals};
@@ -85,24 +84,16 @@ pub trait Batch {
     fn finish(self, adding: &Adding, layout: Layout) -> Outcome;
 
     #[inline(always)]
-    fn run_cuckoo<F: Insert>(
+    fn run_cuckoo(
         &mut self,
         adding: &Adding,
-        filter: &mut F,
+        filter: &mut impl Insert,
         budget: &mut dyn Allowance,
     ) -> bool {
-        if adding.mode != Mode::OnlyNew {
-            return self.run(adding, filter, budget);
+        match adding.mode {
+            Mode::OnlyNew => self.run(adding, &mut OnlyNew(filter), budget),
+            _ => self.run(adding, filter, budget),
         }
-        let mut only_new = Steered::new(
-            filter,
-            #[inline(always)]
-            |filter: &mut F, hash, budget| match filter.contains_hash(hash) {
-                true => Ok(false),
-                false => filter.insert_hash(hash, budget),
-            },
-        );
-        self.run(adding, &mut only_new, budget)
     }
 }
 

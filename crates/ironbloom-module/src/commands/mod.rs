@@ -8,7 +8,6 @@ pub mod describe;
 pub mod dump;
 mod packed;
 mod readers;
-mod steered;
 pub mod whole;
 pub mod window;
 

@@ -9,7 +9,8 @@ mod tests;
 pub(crate) use kernel::{LINE_BYTES, Line, Pattern};
 pub(crate) use page::{PAGE_LINES, Page};
 
-use crate::{ItemHash, Result, storage};
+use crate::batch::{Block, Items};
+use crate::{ItemHash, Result, Simd, storage};
 
 /// The size of a blocked filter and how items use it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +27,8 @@ pub(crate) struct Geometry {
 pub(crate) struct Probe {
     pub page: usize,
     pub line: usize,
-    pub pattern: Pattern,
+    /// What the [pattern](Geometry::pattern) is made from.
+    pub word: u64,
 }
 
 impl Geometry {
@@ -55,8 +57,30 @@ impl Geometry {
         Probe {
             page: line / PAGE_LINES,
             line: line % PAGE_LINES,
-            pattern: Pattern::new(words.low, self.lanes),
+            word: words.low,
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pattern(self, word: u64) -> Pattern {
+        Pattern::new(word, self.lanes)
+    }
+
+    /// Sets an item's bits, and says whether any was clear.
+    #[inline(always)]
+    fn insert(self, pages: &mut [Page], hash: ItemHash) -> bool {
+        let mut new = self.set(pages, hash, 0);
+        for index in 1..self.probes {
+            new |= self.set(pages, hash, index);
+        }
+        new
+    }
+
+    #[inline(always)]
+    fn set(self, pages: &mut [Page], hash: ItemHash, index: u8) -> bool {
+        let probe = self.probe(hash, index);
+        let line = &mut pages[probe.page].0[probe.line];
+        self.pattern(probe.word).set_in(line)
     }
 }
 
@@ -84,7 +108,7 @@ impl Blocked {
 
     pub(crate) fn try_clone(&self) -> Result<Self> {
         Self::from_pages(self.geometry, self.len, |page| {
-            Page::copy_of(self.pages[page].lines())
+            Page::from_bytes(self.pages[page].as_bytes())
         })
     }
 
@@ -104,18 +128,19 @@ impl Blocked {
         })
     }
 
+    /// The line that a probe reads, and the word for its pattern.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, hash: ItemHash) {
-        self.prefetch_probe(hash, 0);
-        for index in 1..self.geometry.probes {
-            self.prefetch_probe(hash, index);
-        }
+    fn locate(&self, hash: ItemHash, index: u8) -> (&Line, u64) {
+        let probe = self.geometry.probe(hash, index);
+        (&self.pages[probe.page].0[probe.line], probe.word)
     }
 
     #[inline(always)]
-    fn prefetch_probe(&self, hash: ItemHash, index: u8) {
-        let probe = self.geometry.probe(hash, index);
-        storage::prefetch(self.pages[probe.page].lines(), probe.line);
+    pub(crate) fn prefetch(&self, hash: ItemHash) {
+        storage::prefetch(&self.locate(hash, 0).0.0, 0);
+        for index in 1..self.geometry.probes {
+            storage::prefetch(&self.locate(hash, index).0.0, 0);
+        }
     }
 
     #[inline(always)]
@@ -132,33 +157,88 @@ impl Blocked {
 
     #[inline(always)]
     fn passes(&self, hash: ItemHash, index: u8) -> bool {
-        let probe = self.geometry.probe(hash, index);
-        probe
-            .pattern
-            .is_in(&self.pages[probe.page].lines()[probe.line])
+        let (line, word) = self.locate(hash, index);
+        self.geometry.pattern(word).is_in(line)
+    }
+
+    /// Whether an item passes the first probe.
+    #[inline(always)]
+    pub(crate) fn passes_first(&self, hash: ItemHash) -> bool {
+        let ((line, word), lanes) = (self.locate(hash, 0), self.geometry.lanes);
+        Simd::active().run(
+            #[inline(always)]
+            move || Pattern::new(word, lanes).is_in(line),
+        )
+    }
+
+    /// Those of the items that seem present. A line is fetched only for those that passed the last.
+    pub(crate) fn find(&self, simd: Simd, block: &Block<ItemHash>, items: Items) -> Items {
+        simd.run(
+            #[inline(always)]
+            || {
+                let mut left = self.passing(block, items, 0);
+                for index in 1..self.geometry.probes {
+                    left = self.passing(block, left, index);
+                }
+                left
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn passing(&self, block: &Block<ItemHash>, items: Items, index: u8) -> Items {
+        let (geometry, pages) = (self.geometry, &*self.pages);
+        items.sift(
+            #[inline(always)]
+            |item| {
+                let probe = geometry.probe(block[item], index);
+                let line = &pages[probe.page].0[probe.line];
+                storage::prefetch(&line.0, 0);
+                (line, probe.word)
+            },
+            #[inline(always)]
+            |(line, word)| geometry.pattern(word).is_in(line),
+        )
     }
 
     #[inline(always)]
     pub(crate) fn insert(&mut self, hash: ItemHash) -> bool {
-        let mut new = self.set(hash, 0);
-        for index in 1..self.geometry.probes {
-            new |= self.set(hash, index);
-        }
+        let new = self.geometry.insert(&mut self.pages, hash);
+        self.len += u64::from(new);
+        new
+    }
+
+    /// [`insert`](Self::insert) for a filter of one probe.
+    #[inline(always)]
+    pub(crate) fn insert_first(&mut self, hash: ItemHash) -> bool {
+        let (probe, lanes) = (self.geometry.probe(hash, 0), self.geometry.lanes);
+        let line = &mut self.pages[probe.page].0[probe.line];
+        let new = Simd::active().run(
+            #[inline(always)]
+            move || Pattern::new(probe.word, lanes).set_in(line),
+        );
         self.len += u64::from(new);
         new
     }
 
     #[inline(always)]
-    fn set(&mut self, hash: ItemHash, index: u8) -> bool {
-        let probe = self.geometry.probe(hash, index);
-        probe
-            .pattern
-            .set_in(&mut self.pages[probe.page].lines_mut()[probe.line])
+    pub(crate) fn insert_block(&mut self, block: &Block<ItemHash>, items: Items) -> Items {
+        for item in items {
+            self.prefetch(block[item]);
+        }
+        // In locals, these need not be read again after each store.
+        let (geometry, pages) = (self.geometry, &mut *self.pages);
+        let new = items.that(
+            #[inline(always)]
+            |item| geometry.insert(pages, block[item]),
+        );
+        self.len += new.len() as u64;
+        new
     }
 
     pub(crate) fn clear(&mut self) {
         for page in &mut self.pages {
-            page.lines_mut().fill([0; LINE_BYTES]);
+            page.0.fill(Line::default());
         }
         self.len = 0;
     }
@@ -178,8 +258,8 @@ impl Blocked {
         let (mut most, mut sum) = (first.len, first.len);
         for other in others {
             for (page, other_page) in union.pages.iter_mut().zip(&other.pages) {
-                let bytes = page.lines_mut().as_flattened_mut().iter_mut();
-                for (byte, other_byte) in bytes.zip(other_page.lines().as_flattened()) {
+                let bytes = bytemuck::cast_slice_mut::<_, u8>(&mut page.0).iter_mut();
+                for (byte, other_byte) in bytes.zip(other_page.as_bytes()) {
                     *byte |= other_byte;
                 }
             }
@@ -187,7 +267,7 @@ impl Blocked {
             sum = sum.saturating_add(other.len);
         }
         let error = union.geometry.exact_error(union.lines());
-        let lanes = union.lines().flat_map(kernel::lanes);
+        let lanes = union.lines().flat_map(|line| line.0);
         let set_bits = lanes.map(|lane| u64::from(lane.count_ones())).sum();
         let estimate = union.geometry.estimated_count(set_bits, error);
         union.len = estimate.clamp(most, sum);
@@ -195,6 +275,6 @@ impl Blocked {
     }
 
     fn lines(&self) -> impl Iterator<Item = &Line> {
-        self.pages.iter().flat_map(Page::lines)
+        self.pages.iter().flat_map(|page| &page.0)
     }
 }

@@ -90,7 +90,7 @@ impl Geometry {
         let lane_count = usize::from(self.lanes);
         let mut passes = 0.0;
         for line in lines {
-            let fills = kernel::lanes(line).map(|lane| f64::from(lane.count_ones()) / 64.0);
+            let fills = line.0.map(|lane| f64::from(lane.count_ones()) / 64.0);
             for start in 0..LANES {
                 let probed = (start..start + lane_count).map(|lane| fills[lane % LANES]);
                 passes += probed.product::<f64>();

@@ -7,37 +7,22 @@ use crate::{Result, storage};
 /// exact size class and a short last one. Larger pages would waste more on the last.
 pub(crate) const PAGE_LINES: usize = 2048;
 
-pub(crate) struct Page {
-    block: Box<[u8]>,
-    /// Where the first line starts. Not 0 only if the allocator did not align the block.
-    start: usize,
-}
+pub(crate) struct Page(pub Box<[Line]>);
 
 impl Page {
     pub(super) fn zeroed(lines: usize) -> Result<Self> {
-        let misalignment = |block: &[u8]| block.as_ptr().addr().wrapping_neg() % LINE_BYTES;
-        let mut block = storage::zeroed(lines * LINE_BYTES)?;
-        if misalignment(&block) != 0 {
-            drop(block);
-            block = storage::zeroed((lines + 1) * LINE_BYTES - 1)?;
-        }
-        let start = misalignment(&block);
-        Ok(Self { block, start })
+        storage::zeroed(lines).map(Self)
     }
 
-    pub(crate) fn copy_of(lines: &[Line]) -> Result<Self> {
-        let mut page = Self::zeroed(lines.len())?;
-        page.lines_mut().copy_from_slice(lines);
-        Ok(page)
+    /// A copy of the bytes of whole lines.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let saved = bytes.as_chunks::<LINE_BYTES>().0;
+        let mut lines = storage::with_capacity(saved.len())?;
+        lines.extend(saved.iter().map(|&line| bytemuck::cast::<_, Line>(line)));
+        Ok(Self(lines.into()))
     }
 
-    #[inline(always)]
-    pub(crate) fn lines(&self) -> &[Line] {
-        self.block[self.start..].as_chunks().0
-    }
-
-    #[inline(always)]
-    pub(super) fn lines_mut(&mut self) -> &mut [Line] {
-        self.block[self.start..].as_chunks_mut().0
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
     }
 }

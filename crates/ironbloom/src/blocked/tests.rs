@@ -45,7 +45,12 @@ fn every_instruction_set_sets_the_bits_of_a_naive_filter() {
                     assert_eq!(answers, (present, !present), "{simd:?} {geometry:?}");
                     naive.extend(bits);
                 }
-                let bytes = (0..).zip(filter.lines().flatten()).filter(|it| *it.1 != 0);
+                let block = std::array::from_fn(|item| hash(470 + item as u64));
+                let (all, one_by_one) = (Items::first(64), |item| filter.contains(block[item]));
+                assert_eq!(filter.find(simd, &block, all), all.that(one_by_one));
+                let bytes = (0..)
+                    .zip(filter.pages.iter().flat_map(Page::as_bytes))
+                    .filter(|it| *it.1 != 0);
                 let stored = bytes.flat_map(|(offset, byte): (u64, _)| {
                     let set = (0..8).filter(move |bit| byte >> bit & 1 == 1);
                     set.map(move |bit| offset * 8 + bit)
@@ -54,15 +59,6 @@ fn every_instruction_set_sets_the_bits_of_a_naive_filter() {
             }
         }
         println!("tested the {} path", simd.name());
-    }
-}
-
-#[test]
-fn lines_start_on_cache_lines() {
-    for lines in [1, 2, 3, 100, PAGE_LINES] {
-        let page = Page::zeroed(lines).unwrap();
-        assert_eq!(page.lines().len(), lines);
-        assert_eq!(page.lines().as_ptr().addr() % LINE_BYTES, 0);
     }
 }
 

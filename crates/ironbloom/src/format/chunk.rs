@@ -86,6 +86,10 @@ impl Writer {
         self
     }
 
+    pub(super) fn reserve(&mut self, bytes: usize) {
+        self.0.reserve_exact(bytes);
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }

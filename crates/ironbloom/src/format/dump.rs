@@ -11,6 +11,8 @@ use crate::{Error, Filter, Result};
 /// chunk whole, and serve nobody else meanwhile.
 const CHUNK_BYTES: usize = 512 * 1024;
 
+const LARGE_PIECE_BYTES: usize = 64 * 1024;
+
 /// Cursor 0 asks for the header and 1 for the first body chunk. Later ones hold a position and part
 /// of the stamp, and stay below 10^14, from where Lua prints a number with an exponent.
 const FIRST_POSITION_CURSOR: u64 = 2;
@@ -23,6 +25,8 @@ pub(super) trait Pieces {
     /// The chunk that starts at `position`, if a piece does, and the position after it.
     fn chunk(&self, header: &Header, stamp: u32, start: Position) -> Option<(Vec<u8>, Position)> {
         let mut writer = Writer::new(Role::Body, stamp);
+        // Room for the piece that takes it past the limit too, since growing would copy it all.
+        writer.reserve((header.bytes as usize).min(CHUNK_BYTES + LARGE_PIECE_BYTES));
         writer.put(start.to_bits().to_le_bytes());
         let mut position = start;
         while let Some(piece) = self.piece(position).filter(|_| writer.len() < CHUNK_BYTES) {

@@ -144,7 +144,7 @@ impl<R: Read + Seek> SparseFile<R> {
         };
         for probe in (0..geometry.probes).map(|index| geometry.probe(hash, index)) {
             match self.piece_over(part, Stage::Page(probe.page as u32))? {
-                Piece::Page(page) if probe.pattern.is_in(&page.lines()[probe.line]) => {}
+                Piece::Page(page) if geometry.pattern(probe.word).is_in(&page.0[probe.line]) => {}
                 _ => return Ok(false),
             }
         }

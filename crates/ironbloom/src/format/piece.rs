@@ -104,7 +104,7 @@ impl Piece<'_> {
     pub(super) fn write(self, writer: &mut Writer) {
         match self {
             Self::Page(page) => {
-                writer.put(page.lines().as_flattened());
+                writer.put(page.as_bytes());
             }
             Self::Tally(tally) => {
                 writer.put(tally.blocked_len.to_le_bytes());
@@ -167,7 +167,7 @@ impl Loaded {
                 let geometry = plan.geometry.filter(|it| (page as usize) < it.pages());
                 let geometry = geometry.ok_or(Error::Damaged("a page is out of range"))?;
                 let bytes = reader.bytes(geometry.lines_in_page(page as usize) * LINE_BYTES)?;
-                Page::copy_of(bytes.as_chunks().0).map(Self::Page)
+                Page::from_bytes(bytes).map(Self::Page)
             }
             Stage::Tally => {
                 let tally = Tally {

@@ -4,7 +4,8 @@ use super::body::{Array, Body};
 use super::header::MAX_ITEMS;
 use super::layer::{CACHED_BYTES, Hash, Layer};
 use super::{MAX_CAPACITY, MAX_EXPANSION, murmur};
-use crate::{Allowance, Error, Insert, Lookup, Result, batch};
+use crate::batch::{self, Block, Changed, Items};
+use crate::{Allowance, Error, Insert, Lookup, Result};
 
 const EXACT_SIZING: u32 = 1;
 const WIDE_HASHES: u32 = 4;
@@ -144,7 +145,7 @@ impl Bloom {
 
     /// Adds an item that no layer before number `first` holds.
     #[inline(always)]
-    pub(super) fn insert_unless_held_from(
+    fn insert_unless_held_from(
         &mut self,
         first: usize,
         hash: Hash,
@@ -198,7 +199,7 @@ impl Lookup for Bloom {
         if let Some((layer, array)) = self.newest_first().next()
             && array.bytes.len() >= CACHED_BYTES
         {
-            layer.prefetch(&array.bytes, hash);
+            layer.prefetch(&array.bytes, hash, 0);
         }
     }
 
@@ -207,21 +208,18 @@ impl Lookup for Bloom {
         self.held_from(0, hash)
     }
 
-    #[inline]
-    fn contains_each(
-        &self,
-        items: impl IntoIterator<Item: AsRef<[u8]>>,
-        mut answer: impl FnMut(bool),
-    ) {
+    fn contains_block(&self, block: &Block<Hash>, items: Items) -> Items {
         if self.layers.len() > 1 || self.layers[0].hashes > FEW_HASHES {
-            return self.sift_checks(items.into_iter(), answer);
+            return self.held_by_oldest(self.layers.len(), block, items);
         }
-        batch::for_each(
+        let checked = batch::prefetched(
             self,
+            block,
             items,
             #[inline(always)]
-            |filter, hash| answer(filter.contains_hash(hash)),
+            |filter, hash| Ok(filter.contains_hash(hash)),
         );
+        checked.answered_true
     }
 }
 
@@ -231,21 +229,21 @@ impl Insert for Bloom {
         self.insert_unless_held_from(0, hash, allowance)
     }
 
-    #[inline]
-    fn insert_each(
+    /// Only the newest layer changes, so the others can be asked about the whole block beforehand.
+    fn insert_block(
         &mut self,
-        items: impl IntoIterator<Item: AsRef<[u8]>>,
+        block: &Block<Hash>,
+        items: Items,
         allowance: &mut dyn Allowance,
-        mut answer: impl FnMut(Result<bool>),
-    ) {
-        if self.layers.len() > 1 {
-            return self.sift_adds(items.into_iter(), allowance, answer);
-        }
-        batch::for_each(
+    ) -> Changed {
+        let frozen = self.layers.len() - 1;
+        let new = items - self.held_by_oldest(frozen, block, items);
+        batch::prefetched(
             self,
-            items,
+            block,
+            new,
             #[inline(always)]
-            |filter, hash| answer(filter.insert_hash(hash, allowance)),
-        );
+            |filter, hash| filter.insert_unless_held_from(frozen, hash, allowance),
+        )
     }
 }

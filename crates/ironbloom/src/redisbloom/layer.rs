@@ -113,8 +113,14 @@ impl Layer {
     }
 
     #[inline(always)]
-    pub(super) fn prefetch(&self, bytes: &[u8], hash: Hash) {
-        for (byte, _) in self.places(hash, 0..self.hashes) {
+    pub(super) fn all_set(&self, bytes: &[u8], hash: Hash, probes: Range<u32>) -> bool {
+        let places = self.places(hash, probes);
+        places.fold(1, |all, (byte, bit)| all & (bytes[byte] >> bit)) == 1
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, bytes: &[u8], hash: Hash, first_probe: u32) {
+        for (byte, _) in self.places(hash, first_probe..self.hashes) {
             storage::prefetch(bytes, byte);
         }
     }
@@ -125,10 +131,7 @@ impl Layer {
     /// few are read without a branch, and then nearly every stranger leaves at once.
     #[inline(always)]
     pub(super) fn holds(&self, bytes: &[u8], hash: Hash) -> bool {
-        let all_set = |probes| {
-            let places = self.places(hash, probes);
-            places.fold(1, |all, (byte, bit)| all & (bytes[byte] >> bit)) == 1
-        };
+        let all_set = |probes| self.all_set(bytes, hash, probes);
         if self.hashes < FIRST_PROBES {
             return all_set(0..self.hashes);
         }

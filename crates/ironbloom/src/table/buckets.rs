@@ -1,16 +1,12 @@
-//! A cuckoo table of fixed size: how an entry is found, and how it finds a free slot.
+//! A cuckoo table of fixed size: how an entry is found, stored and removed.
 //!
 //! The left half's buckets come first, then the right half's. An entry lives in one bucket of
 //! either half, and a bucket fills from its first slot.
 
-use wide::i16x8;
-
+use super::pair::set_bits;
 use super::shape::{Shape, Size};
 use super::slot;
-use crate::{ItemHash, Result, hash, storage};
-
-/// How many entries one add may evict before the table counts as full.
-const MAX_EVICTIONS: usize = 32;
+use crate::{ItemHash, Result, storage};
 
 pub(crate) struct Buckets {
     /// Laid out as [`layout`](super::layout) says.
@@ -21,11 +17,11 @@ pub(crate) struct Buckets {
 }
 
 /// An entry with its two buckets.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     pub slot: u64,
-    left: usize,
-    right: usize,
+    pub left: usize,
+    pub right: usize,
 }
 
 impl Buckets {
@@ -37,37 +33,6 @@ impl Buckets {
             shape,
             used: 0,
         })
-    }
-
-    /// Takes saved bytes, of the length that `size` gives. Returns them with their entries' weight,
-    /// or `None` if a slot is malformed or follows an empty one in its bucket.
-    pub(super) fn from_bytes(
-        shape: Shape,
-        size: Size,
-        bytes: &[u8],
-    ) -> Result<Option<(Self, u128)>> {
-        let mut buckets = Self {
-            bytes: storage::copied(bytes)?,
-            size,
-            shape,
-            used: 0,
-        };
-        let (mut used, mut weight) = (0, 0);
-        for bucket in 0..size.buckets() {
-            let mut ended = false;
-            for slot in buckets.indices(bucket).map(|index| buckets.get(index)) {
-                if slot == 0 {
-                    ended = true;
-                } else if ended || !slot::is_valid(slot, shape.width) {
-                    return Ok(None);
-                } else {
-                    used += 1;
-                    weight += slot::weight(size.level() + slot::tail_bits(slot));
-                }
-            }
-        }
-        buckets.used = used;
-        Ok(Some((buckets, weight)))
     }
 
     pub(super) fn try_clone(&self) -> Result<Self> {
@@ -121,146 +86,57 @@ impl Buckets {
 
     #[inline(always)]
     pub(super) fn prefetch(&self, place: Place) {
-        // These are the loads of `scan`, each of which can straddle two cache lines.
-        let (left, right) = (self.indices(place.left), self.indices(place.right));
-        for offset in [2 * left.start, 2 * right.end - 16] {
-            storage::prefetch(&self.bytes, offset);
-            storage::prefetch(&self.bytes, offset + 15);
-        }
-        if self.is_wide() {
-            for index in [left.start + 3, right.start + 3] {
-                storage::prefetch(&self.bytes, self.extension_bit(index) / 8);
-            }
+        self.pair(place).prefetched();
+        for bucket in [place.left, place.right] {
+            self.prefetch_extension(self.indices(bucket).start + 3);
         }
     }
 
-    /// Applies `test` to the heads of both buckets. Bit i of the result stands for slot i of the
-    /// left bucket, and bit 8 + i for slot i of the right one.
+    /// The slots that cover the item, as bits of a [`Pair`](super::pair::Pair)'s result.
     #[inline(always)]
-    fn scan(&self, place: Place, test: impl Fn(i16x8) -> i16x8) -> u32 {
-        let slots = u32::from(self.size.bucket_slots);
-        let load = |index: usize| bytemuck::pod_read_unaligned(&self.bytes[2 * index..][..16]);
-        // The left load runs past its bucket and the right one starts early: both stay inside.
-        let left = test(load(self.indices(place.left).start)).to_bitmask();
-        let right = test(load(self.indices(place.right).end - 8)).to_bitmask();
-        (left & ((1 << slots) - 1)) | ((right >> (8 - slots)) << 8)
+    pub(super) fn matches(&self, place: Place) -> u16 {
+        self.confirmed(place, self.pair(place).candidates())
     }
 
-    /// The index of the slot that bit number `bit` of a scan stands for.
+    /// Those of the candidates that cover the item.
     #[inline(always)]
-    pub(super) fn index_of(&self, place: Place, bit: u32) -> usize {
-        let bucket = if bit < 8 { place.left } else { place.right };
-        self.indices(bucket).start + (bit % 8) as usize
-    }
-
-    /// The slots that cover the item, as bits of a scan.
-    #[inline(always)]
-    pub(super) fn matches(&self, place: Place) -> u32 {
-        let item = i16x8::splat((place.slot >> 48) as i16);
-        let zero = i16x8::ZERO;
-        // A wide slot's head has no end mark. Taking its lowest 1 for one only adds candidates.
-        let mut matches = self.scan(
-            place,
-            #[inline(always)]
-            |heads| {
-                ((heads ^ item) & (heads ^ (zero - heads))).simd_eq(zero) & !heads.simd_eq(zero)
-            },
-        );
-        if self.is_wide() {
-            for bit in set_bits(matches) {
+    pub(super) fn confirmed(&self, place: Place, mut candidates: u16) -> u16 {
+        if self.shape.is_wide() {
+            for bit in set_bits(candidates) {
                 let covers = slot::covers(self.get(self.index_of(place, bit)), place.slot);
-                matches ^= u32::from(!covers) << bit;
+                candidates ^= u16::from(!covers) << bit;
             }
         }
-        matches
+        candidates
     }
 
     /// Stores an entry, moving others if need be. If there is no room, nothing changes.
     #[inline(always)]
     pub(super) fn put(&mut self, place: Place) -> bool {
-        let empty = self.scan(
-            place,
-            #[inline(always)]
-            |heads| heads.simd_eq(i16x8::ZERO),
-        );
-        let stored = if empty == 0 {
-            self.put_by_moving(place)
-        } else {
-            // Buckets fill from the front, so the emptier one has the larger mask.
-            let (left, right) = (empty & 0xff, empty >> 8);
-            let emptier = std::hint::select_unpredictable(left >= right, left, right << 8);
-            self.set(self.index_of(place, emptier.trailing_zeros()), place.slot);
-            true
+        self.put_at(place, self.pair(place).vacancy())
+    }
+
+    /// [`put`](Self::put), given the pair's [vacancy](super::pair::Pair::vacancy).
+    #[inline(always)]
+    pub(super) fn put_at(&mut self, place: Place, vacancy: Option<u32>) -> bool {
+        let stored = match vacancy {
+            Some(bit) => {
+                self.set(self.index_of(place, bit), place.slot);
+                true
+            }
+            None => self.put_by_moving(place),
         };
         self.used += u16::from(stored);
         stored
     }
 
-    #[inline(never)]
-    fn put_by_moving(&mut self, place: Place) -> bool {
-        let (mut bucket, mut carried) = (place.right, place.slot);
-        if self.displace_one(place.left, carried) {
-            return true;
-        }
-        let mut evicted = [0_u16; MAX_EVICTIONS];
-        for (step, victim) in evicted.iter_mut().enumerate() {
-            if self.displace_one(bucket, carried) {
-                return true;
-            }
-            // The choice depends on stored state alone, so that replicas make the same one.
-            let choice = hash::mix(carried ^ bucket as u64, step as u64) as u32;
-            let lane = (u64::from(choice) * u64::from(self.size.bucket_slots)) >> 32;
-            let index = self.indices(bucket).start + lane as usize;
-            *victim = index as u16;
-            carried = self.replace(index, carried);
-            // That bucket is full, or `displace_one` would have used it.
-            bucket = self.other_bucket(bucket, carried);
-        }
-        for &index in evicted.iter().rev() {
-            carried = self.replace(index.into(), carried);
-        }
-        false
-    }
-
-    /// Puts `slot` in a full bucket, if a resident's other bucket has room for the resident.
-    #[inline(always)]
-    fn displace_one(&mut self, bucket: usize, slot: u64) -> bool {
-        // With no early exit, the cache misses of all residents overlap.
-        let mut movable = 0_u32;
-        for (lane, index) in self.indices(bucket).enumerate() {
-            let other = self.other_bucket(bucket, self.head(index));
-            movable |= u32::from(self.head(self.indices(other).end - 1) == 0) << lane;
-        }
-        if movable == 0 {
-            return false;
-        }
-        let index = self.indices(bucket).start + movable.trailing_zeros() as usize;
-        let resident = self.replace(index, slot);
-        let other = self.other_bucket(bucket, resident);
-        self.set(self.indices(other).start + self.len_of(other), resident);
-        true
-    }
-
-    #[inline(always)]
-    fn len_of(&self, bucket: usize) -> usize {
-        let used = |&index: &usize| self.head(index) != 0;
-        self.indices(bucket).filter(used).count()
-    }
-
     /// Empties a slot, and closes the gap with its bucket's last entry.
+    #[inline(always)]
     pub(super) fn remove(&mut self, place: Place, bit: u32) {
-        let bucket = if bit < 8 { place.left } else { place.right };
-        let last = self.indices(bucket).start + self.len_of(bucket) - 1;
+        let last = self.index_of(place, self.pair(place).last_beside(bit));
         self.set(self.index_of(place, bit), self.get(last));
         self.set(last, 0);
         self.used -= 1;
-    }
-
-    #[inline(always)]
-    fn replace(&mut self, index: usize, slot: u64) -> u64 {
-        let old = self.get(index);
-        self.set(index, slot);
-        old
     }
 
     /// The entries of one bucket.
@@ -269,14 +145,4 @@ impl Buckets {
         let slots = self.indices(bucket).map(|index| self.get(index));
         slots.take_while(|&slot| slot != 0)
     }
-}
-
-/// The numbers of the bits that are set, lowest first.
-#[inline(always)]
-pub(super) fn set_bits(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros());
-        mask &= mask.wrapping_sub(1);
-        bit
-    })
 }

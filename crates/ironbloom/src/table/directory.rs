@@ -2,6 +2,7 @@
 
 use super::segment::Segment;
 use super::shape::Shape;
+use crate::{Result, storage};
 
 /// How many index entries a directory may have for each segment. Ordinary items need two or four.
 /// The cap keeps a few items chosen to collide, or a few bytes of saved data, from inflating it.
@@ -17,6 +18,7 @@ pub(super) struct Many {
     shape: Shape,
     /// The number of leading route bits that pick an entry of `index`.
     depth: u8,
+    may_have_stash: bool,
     index: Vec<u32>,
     segments: Vec<Segment>,
 }
@@ -41,42 +43,64 @@ impl Directory {
         Self::Many(Box::new(Many {
             shape: segments[0].buckets.shape,
             depth,
+            may_have_stash: segments.iter().any(Segment::has_stash),
             index,
             segments,
         }))
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, position: u64) -> &Segment {
+    pub(super) fn router(&self) -> Router<'_> {
         match self {
-            Self::One(segment) => segment,
-            Self::Many(many) => &many.segments[many.number(many.shape.route(position))],
+            Self::One(segment) => Router {
+                shape: segment.buckets.shape,
+                depth: 0,
+                index: &[0],
+                segments: std::slice::from_ref(segment),
+            },
+            Self::Many(many) => Router {
+                shape: many.shape,
+                depth: many.depth,
+                index: &many.index,
+                segments: &many.segments,
+            },
         }
     }
 
     #[inline(always)]
+    pub(super) fn get(&self, position: u64) -> &Segment {
+        self.router().get(position)
+    }
+
+    #[inline(always)]
     pub(super) fn get_mut(&mut self, position: u64) -> &mut Segment {
+        self.numbered_mut(self.router().number(position))
+    }
+
+    #[inline(always)]
+    pub(super) fn numbered_mut(&mut self, number: usize) -> &mut Segment {
         match self {
             Self::One(segment) => segment,
-            Self::Many(many) => {
-                let number = many.number(many.shape.route(position));
-                &mut many.segments[number]
-            }
+            Self::Many(many) => &mut many.segments[number],
         }
     }
 
-    pub(super) fn at(&self, route: u32) -> &Segment {
+    /// False if no segment has stashed items, which is so unless items were chosen to collide.
+    pub(super) fn may_have_stash(&self) -> bool {
         match self {
-            Self::One(segment) => segment,
-            Self::Many(many) => &many.segments[many.number(route)],
+            Self::One(segment) => segment.has_stash(),
+            Self::Many(many) => many.may_have_stash,
+        }
+    }
+
+    pub(super) fn note_stash(&mut self) {
+        if let Self::Many(many) = self {
+            many.may_have_stash = true;
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        match self {
-            Self::One(_) => 1,
-            Self::Many(many) => many.segments.len(),
-        }
+        self.router().segments.len()
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -86,24 +110,27 @@ impl Directory {
         }
     }
 
-    /// Replaces the segment at `position` by the two that it was split into.
-    pub(super) fn split(&mut self, position: u64, [low, high]: [Segment; 2]) {
+    /// Replaces the segment at `position` by the two that it was split into, or changes nothing.
+    pub(super) fn split(&mut self, position: u64, [low, high]: [Segment; 2]) -> Result<()> {
         let Self::Many(many) = self else {
             *self = Self::new(vec![low, high]);
-            return;
+            return Ok(());
         };
+        storage::reserve_one(&mut many.segments)?;
         let depth = low.buckets.size.depth;
         if depth > many.depth {
-            many.index = many.index.iter().flat_map(|&number| [number; 2]).collect();
-            many.depth = depth;
+            let mut doubled = storage::with_capacity(2 * many.index.len())?;
+            doubled.extend(many.index.iter().flat_map(|&number| [number; 2]));
+            (many.index, many.depth) = (doubled, depth);
         }
-        let route = many.shape.route(position);
-        let number = many.number(route);
+        let entry = entry(many.shape.route(position), many.depth);
+        let number = many.index[entry] as usize;
         let entries = 1 << (many.depth - depth);
-        let first_of_high = ((many.entry(route) / entries) | 1) * entries;
+        let first_of_high = ((entry / entries) | 1) * entries;
         many.index[first_of_high..][..entries].fill(many.segments.len() as u32);
         many.segments[number] = low;
         many.segments.push(high);
+        Ok(())
     }
 }
 
@@ -112,14 +139,32 @@ pub(super) fn bytes_for(entries: usize, segments: usize) -> u64 {
     (size_of::<Many>() + entries * size_of::<u32>() + segments * size_of::<Segment>()) as u64
 }
 
-impl Many {
+#[inline(always)]
+fn entry(route: u32, depth: u8) -> usize {
+    (u64::from(route) >> (32 - depth)) as usize
+}
+
+/// A directory to read. A loop keeps it in registers, where it would reload one behind a pointer.
+#[derive(Clone, Copy)]
+pub(super) struct Router<'a> {
+    pub shape: Shape,
+    depth: u8,
+    index: &'a [u32],
+    pub segments: &'a [Segment],
+}
+
+impl<'a> Router<'a> {
     #[inline(always)]
-    fn entry(&self, route: u32) -> usize {
-        (route >> (32 - self.depth)) as usize
+    pub(super) fn number(self, position: u64) -> usize {
+        self.index[entry(self.shape.route(position), self.depth)] as usize
     }
 
     #[inline(always)]
-    fn number(&self, route: u32) -> usize {
-        self.index[self.entry(route)] as usize
+    pub(super) fn get(self, position: u64) -> &'a Segment {
+        &self.segments[self.number(position)]
+    }
+
+    pub(super) fn at(self, route: u32) -> &'a Segment {
+        &self.segments[self.index[entry(route, self.depth)] as usize]
     }
 }

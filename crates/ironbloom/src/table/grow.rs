@@ -32,6 +32,7 @@ impl Table {
             self.count_new_slot(len);
             return Ok(());
         }
+        self.directory.note_stash();
         self.change_spill(hash, |spill| {
             spill.stash.add(Prefix::whole(hash), allowance)
         })
@@ -68,7 +69,7 @@ impl Table {
             });
             let mut after = halves[0].totals();
             after += halves[1].totals();
-            self.directory.split(hash.high, halves);
+            self.directory.split(hash.high, halves)?;
             after
         } else {
             let [buckets] = match size.bucket_bits > old.buckets.size.bucket_bits {

@@ -3,8 +3,10 @@
 //! The top 16 bits of every slot, its *head*, come first, so that two vector loads settle most
 //! checks. The other bits of wider slots, their *extensions*, follow the heads, packed.
 
+use std::ops::Range;
+
 use super::buckets::Buckets;
-use crate::Result;
+use crate::{Result, storage};
 
 const HEAD_BITS: usize = 16;
 
@@ -13,30 +15,44 @@ const MAX_FIELD_BITS: usize = 56;
 
 impl Buckets {
     #[inline(always)]
-    pub(super) fn is_wide(&self) -> bool {
-        usize::from(self.shape.width) > HEAD_BITS
-    }
-
-    #[inline(always)]
     fn extension_bits(&self) -> usize {
         usize::from(self.shape.width).saturating_sub(HEAD_BITS)
     }
 
     /// The number of the first bit of a slot's extension.
     #[inline(always)]
-    pub(super) fn extension_bit(&self, index: usize) -> usize {
+    fn extension_bit(&self, index: usize) -> usize {
         self.size.slots() as usize * HEAD_BITS + index * self.extension_bits()
     }
 
     /// A slot's head, as a slot.
     #[inline(always)]
     pub(super) fn head(&self, index: usize) -> u64 {
-        u64::from(u16::from_le_bytes(self.bytes.as_chunks().0[index])) << (64 - HEAD_BITS)
+        head_as_slot(&self.bytes.as_chunks().0[index])
+    }
+
+    #[inline(always)]
+    pub(super) fn heads(&self, indices: Range<usize>) -> impl Iterator<Item = u64> {
+        self.bytes.as_chunks().0[indices].iter().map(head_as_slot)
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_head(&self, index: usize) {
+        storage::prefetch(&self.bytes, index * HEAD_BITS / 8);
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_extension(&self, index: usize) {
+        if self.shape.is_wide() {
+            let end = self.extension_bit(index + 1).div_ceil(8);
+            storage::prefetch(&self.bytes, end - 8);
+            storage::prefetch(&self.bytes, end - 1);
+        }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, index: usize) -> u64 {
-        if !self.is_wide() {
+        if !self.shape.is_wide() {
             return self.head(index);
         }
         let extension = self.field(self.extension_bit(index), self.extension_bits());
@@ -45,7 +61,7 @@ impl Buckets {
 
     #[inline(always)]
     pub(super) fn set(&mut self, index: usize, slot: u64) {
-        if self.is_wide() {
+        if self.shape.is_wide() {
             let extension = slot >> (64 - self.shape.width);
             self.set_field(self.extension_bit(index), self.extension_bits(), extension);
         }
@@ -123,6 +139,11 @@ impl Buckets {
         }
         Ok(wider)
     }
+}
+
+#[inline(always)]
+fn head_as_slot(head: &[u8; 2]) -> u64 {
+    u64::from(u16::from_le_bytes(*head)) << (64 - HEAD_BITS)
 }
 
 fn widen_heads<const BUCKET_BYTES: usize>(old: &[u8], new: &mut [u8]) {

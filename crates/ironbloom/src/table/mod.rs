@@ -7,10 +7,15 @@
 //!
 //! Every copy of an item that was added and not deleted has an entry of its own that covers it.
 
+mod add;
+mod blocks;
 mod buckets;
+mod census;
 mod directory;
 mod grow;
 mod layout;
+mod moves;
+mod pair;
 mod rebuild;
 mod segment;
 mod shape;
@@ -19,6 +24,7 @@ mod spill;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use add::Rule;
 use directory::Directory;
 pub(crate) use directory::allows_depth;
 pub(crate) use segment::Segment;
@@ -27,9 +33,10 @@ pub(crate) use shape::{Shape, Size};
 pub(crate) use slot::Prefix;
 pub(crate) use spill::Counts;
 
-use self::buckets::{Buckets, Place, set_bits};
+use self::buckets::Buckets;
+use self::pair::set_bits;
 use self::spill::Spill;
-use crate::{Allowance, Error, ItemHash, Result, storage};
+use crate::{ItemHash, Result, storage};
 
 /// The sum of the weights of all slots. With its natural alignment, padding would push every small
 /// filter into the allocator's next size class.
@@ -96,11 +103,11 @@ impl Table {
     }
 
     pub(crate) fn segment_at(&self, route: u32) -> &Segment {
-        self.directory.at(route)
+        self.directory.router().at(route)
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        self.segment_at(0).buckets.shape
+        self.directory.router().shape
     }
 
     /// The copies of items that the table holds.
@@ -156,62 +163,6 @@ impl Table {
             + spill.as_deref().map_or(0, spilled)
     }
 
-    /// Adds an item unless it seems present, and says whether it did.
-    #[inline(always)]
-    pub(crate) fn add_new(
-        &mut self,
-        hash: ItemHash,
-        allowance: &mut dyn Allowance,
-    ) -> Result<bool> {
-        let segment = self.directory.get_mut(hash.high);
-        let place = segment.buckets.place_of(hash);
-        if segment.buckets.matches(place) != 0 || segment.has_stashed(hash) {
-            return Ok(false);
-        }
-        match put_below_limit(&mut segment.buckets, place) {
-            Some(len) => self.count_new_slot(len),
-            None => self.add_crowded(hash, allowance)?,
-        }
-        Ok(true)
-    }
-
-    /// Adds one more copy of an item, unless it would take room and `limit` copies do so already.
-    #[inline(always)]
-    pub(crate) fn add_copy(
-        &mut self,
-        hash: ItemHash,
-        limit: u64,
-        allowance: &mut dyn Allowance,
-    ) -> Result<()> {
-        let is_full = self.distinct() >= limit;
-        let segment = self.directory.get_mut(hash.high);
-        let place = segment.buckets.place_of(hash);
-        // Many copies in slots would fill the item's two buckets and crowd out other items.
-        let is_repeat = segment.buckets.matches(place).count_ones() >= 2;
-        let is_stashed = segment.has_stashed(hash);
-        if is_repeat || is_stashed {
-            return self.change_spill(hash, |spill| match is_stashed {
-                true => spill.stash.add(Prefix::whole(hash), allowance),
-                false => spill.repeats.add(Prefix::whole(hash), allowance),
-            });
-        }
-        if is_full {
-            return Err(Error::Full);
-        }
-        match put_below_limit(&mut segment.buckets, place) {
-            Some(len) => self.count_new_slot(len),
-            None => self.add_crowded(hash, allowance)?,
-        }
-        Ok(())
-    }
-
-    /// Counts a new entry that knows `len` bits of its item's position.
-    #[inline(always)]
-    fn count_new_slot(&mut self, len: u32) {
-        self.totals.occupied += 1;
-        self.weight.0 += slot::weight(len);
-    }
-
     /// Deletes the longest entry that covers the item. If that was another item's, the item's own
     /// entry is a prefix of it, and covers the other item from now on.
     #[inline(always)]
@@ -259,11 +210,4 @@ impl Table {
         self.totals += segment.totals();
         result
     }
-}
-
-/// Stores an entry unless the buckets should grow first. Returns the position bits that it knows.
-#[inline(always)]
-fn put_below_limit(buckets: &mut Buckets, place: Place) -> Option<u32> {
-    let has_room = u64::from(buckets.used) < shape::load_limit(buckets.size.slots());
-    (has_room && buckets.put(place)).then(|| buckets.known_bits())
 }

@@ -66,6 +66,10 @@ impl Segment {
         (self.buckets.matches(self.buckets.place_of(hash)) != 0) | self.has_stashed(hash)
     }
 
+    pub(super) fn has_stash(&self) -> bool {
+        self.spill.as_ref().is_some_and(|it| it.stash.len() > 0)
+    }
+
     #[inline(always)]
     pub(super) fn has_stashed(&self, hash: ItemHash) -> bool {
         self.spill.as_ref().is_some_and(|it| it.has_stashed(hash))

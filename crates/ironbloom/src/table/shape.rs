@@ -61,6 +61,12 @@ impl Shape {
         u32::from(self.width) - TAG_BITS - 1
     }
 
+    /// Whether slots have [extensions](super::layout).
+    #[inline(always)]
+    pub(super) fn is_wide(self) -> bool {
+        self.width > 16
+    }
+
     pub(crate) fn is_valid(self) -> bool {
         (8..=64).contains(&self.width)
             && (MIN_BUCKET_BITS..=MAX_BUCKET_BITS).contains(&self.max_bucket_bits)

@@ -9,7 +9,7 @@ use crate::ItemHash;
 
 pub(super) const TAG_BITS: u32 = 6;
 pub(super) const TAGS: u32 = 63;
-const TAG_MASK: u64 = !(u64::MAX >> TAG_BITS);
+pub(super) const TAG_MASK: u64 = !(u64::MAX >> TAG_BITS);
 pub(super) const POSITION_BITS: u32 = 96;
 
 /// The item's tag, where a slot has it.
@@ -42,9 +42,9 @@ pub(super) fn tail_bits(slot: u64) -> u32 {
     63 - TAG_BITS - slot.trailing_zeros()
 }
 
-/// Whether a slot has a tag, and an end mark within `width` bits.
-pub(super) fn is_valid(slot: u64, width: u8) -> bool {
-    slot & TAG_MASK != 0 && slot & !TAG_MASK != 0 && slot.trailing_zeros() >= 64 - u32::from(width)
+/// The bits at which a slot of this width can have its end mark.
+pub(super) fn mark_range(width: u8) -> u64 {
+    !TAG_MASK & (u64::MAX << (64 - width))
 }
 
 /// An entry's two buckets differ by the leading `bits` of a fixed function of its tag.
@@ -143,6 +143,12 @@ impl Prefix {
 #[inline(always)]
 pub(super) fn weight(len: u32) -> u128 {
     1 << (POSITION_BITS - len)
+}
+
+/// The total [`weight`] of slots at `level` whose end marks add up to `marks`. Each bit of a tail
+/// moves the mark down and halves the weight.
+pub(super) fn weight_of_marks(marks: u128, level: u32) -> u128 {
+    marks << (POSITION_BITS - level - (63 - TAG_BITS))
 }
 
 /// The share of strangers that entries of this total weight match, at most.

@@ -6,7 +6,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::batch::Items;
 use crate::{Simd, Unlimited, hash::mix};
+
+const COPIES: Rule = Rule::Copies { limit: u64::MAX };
 
 fn hash(number: u64) -> ItemHash {
     ItemHash::new(&number.to_le_bytes(), 7)
@@ -21,7 +24,7 @@ fn empty(width: u8, max_bucket_bits: u8) -> Table {
 }
 
 fn add(table: &mut Table, item: ItemHash) {
-    table.add_copy(item, u64::MAX, &mut Unlimited).unwrap();
+    table.add(item, COPIES, &mut Unlimited).unwrap();
 }
 
 fn entries(table: &Table) -> Vec<Prefix> {
@@ -111,7 +114,7 @@ proptest! {
         let tables: Vec<Table> = runs.iter().map(|run| {
             let mut table = empty(width, max_bucket_bits);
             for number in numbers(run) {
-                table.add_new(hash(number), &mut Unlimited).unwrap();
+                table.add(hash(number), Rule::OnlyNew, &mut Unlimited).unwrap();
             }
             table
         }).collect();
@@ -134,7 +137,7 @@ fn every_instruction_set_answers_as_a_search_of_all_entries_does() {
             for item in (0..1500).map(hash) {
                 let added = simd.run(
                     #[inline(always)]
-                    || table.add_new(item, &mut Unlimited),
+                    || table.add(item, Rule::OnlyNew, &mut Unlimited),
                 );
                 added.unwrap();
             }
@@ -148,10 +151,52 @@ fn every_instruction_set_answers_as_a_search_of_all_entries_does() {
                 );
                 assert_eq!(answer, entries.iter().any(covers) || stashed, "{simd:?}");
             }
+            let block = std::array::from_fn(|item| hash(1470 + item as u64));
+            let (all, one_by_one) = (Items::first(64), |item| table.contains(block[item]));
+            assert_eq!(table.find(simd, &block, all), all.that(one_by_one));
             stored.push(entries);
         }
         assert!(stored.iter().all(|entries| *entries == stored[0]));
     }
+}
+
+/// What loading must give for some bytes, worked out one slot at a time.
+fn naive_weight(buckets: &Buckets) -> Option<u128> {
+    let mut weight = 0;
+    for bucket in 0..buckets.size.buckets() {
+        let slots: Vec<u64> = buckets.indices(bucket).map(|it| buckets.get(it)).collect();
+        let (used, rest) = slots.split_at(slots.iter().take_while(|&&slot| slot != 0).count());
+        let marks = 64 - u32::from(buckets.shape.width)..58;
+        let is_valid = |slot: &u64| slot >> 58 != 0 && marks.contains(&slot.trailing_zeros());
+        if !used.iter().all(is_valid) || rest.iter().any(|&slot| slot != 0) {
+            return None;
+        }
+        let known_bits = |&slot| buckets.size.level() + slot::tail_bits(slot);
+        weight += used.iter().map(known_bits).map(slot::weight).sum::<u128>();
+    }
+    Some(weight)
+}
+
+#[test]
+fn loading_accepts_exactly_the_segments_whose_slots_are_well_formed() {
+    let mut verdicts = [0; 2];
+    for width in [9, 16, 17, 23, 64] {
+        let mut table = empty(width, 4);
+        for number in 0..400 {
+            add(&mut table, hash(number));
+            for trial in 0..10 {
+                let mut damaged = table.segment_at(0).buckets.try_clone().unwrap();
+                let random = mix(number, trial) as usize;
+                let byte = &mut damaged.bytes[random % damaged.size.bytes(damaged.shape) as usize];
+                *byte = [0, *byte ^ (1 << (random >> 61))][trial as usize % 2];
+                let loaded = Buckets::from_bytes(damaged.shape, damaged.size, &damaged.bytes);
+                let weight = loaded.unwrap().map(|(_, weight)| weight);
+                assert_eq!(weight, naive_weight(&damaged), "{width} {number} {trial}");
+                verdicts[usize::from(weight.is_some())] += 1;
+            }
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 1000), "{verdicts:?}");
 }
 
 #[test]
@@ -160,7 +205,7 @@ fn a_refused_add_changes_nothing() {
     let mut refusals = 0;
     for item in (0..3000).map(|number| hash(number / 3)) {
         let before = (entries(&table), table.totals);
-        if table.add_copy(item, u64::MAX, &mut 0_u64).is_err() {
+        if table.add(item, COPIES, &mut 0_u64).is_err() {
             assert_eq!((entries(&table), table.totals), before);
             refusals += 1;
             add(&mut table, item);
@@ -200,6 +245,13 @@ fn items_chosen_to_collide_cost_memory_in_proportion_and_hurt_no_others() {
             assert!(table.bytes() < 20_000 + 100 * number, "{}", table.bytes());
         }
         assert!(chosen().chain(ordinary()).all(|item| table.contains(item)));
+        let (block, all) = (
+            std::array::from_fn(|it| attack(hash(999 + it as u64))),
+            Items::first(64),
+        );
+        assert_eq!(table.find(Simd::active(), &block, all), all);
+        let copy = table.try_clone().unwrap();
+        assert_eq!(copy.find(Simd::active(), &block, all), all);
         assert!(chosen().all(|item| table.remove(item)));
         table.compact().unwrap();
         assert!(ordinary().all(|item| table.contains(item)));
@@ -211,7 +263,9 @@ fn items_chosen_to_collide_cost_memory_in_proportion_and_hurt_no_others() {
 fn ordinary_items_stay_out_of_the_stash() {
     let mut table = empty(16, 9);
     for number in 0..2_000_000 {
-        table.add_new(hash(number), &mut Unlimited).unwrap();
+        table
+            .add(hash(number), Rule::OnlyNew, &mut Unlimited)
+            .unwrap();
     }
     assert!(table.segments(0, 1 << 32).all(|it| it.1.spill.is_none()));
 }

@@ -1,6 +1,6 @@
 //! A Bloom filter's parameters, limits and memory.
 
-use ironbloom::{Bloom, Error, Insert, Lookup, MAX_CAPACITY, Options, Plan, Unlimited, classic};
+use ironbloom::{Bloom, Error, Insert, Lookup, MAX_CAPACITY, Options, Plan, classic};
 
 use crate::{assert_holds, digest, fixed_size, items, strangers};
 
@@ -13,23 +13,6 @@ fn impossible_parameters_are_errors_that_name_the_range() {
     for capacity in [0, MAX_CAPACITY + 1, u64::MAX] {
         let refusal = Bloom::new(capacity, 0.01).unwrap_err();
         assert_eq!(refusal, Error::Capacity(capacity));
-    }
-}
-
-#[test]
-fn batches_of_any_length_answer_as_single_calls_do() {
-    for length in [0, 1, 2, 15, 16, 17, 33, 5000] {
-        let batch = || (0..length).map(|number| format!("item {}", number * 7 % 3001));
-        let (mut one_by_one, mut batched) =
-            (Bloom::new(200, 0.1).unwrap(), Bloom::new(200, 0.1).unwrap());
-        let mut answers = Vec::new();
-        batched.insert_each(batch(), &mut Unlimited, |answer| answers.push(answer));
-        assert!(batch().map(|item| one_by_one.insert(item)).eq(answers));
-
-        let mut answers = Vec::new();
-        batched.contains_each(strangers(length), |answer| answers.push(answer));
-        assert!(strangers(length).map(|it| batched.contains(it)).eq(answers));
-        assert_eq!(digest(&batched.into()), digest(&one_by_one.into()));
     }
 }
 

@@ -1,6 +1,7 @@
 //! The native filters, through the public API.
 
 mod accuracy;
+mod batches;
 mod bloom;
 mod classic;
 mod cuckoo;
