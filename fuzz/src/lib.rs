@@ -21,8 +21,8 @@ mod module {
     pub mod value;
 }
 
-pub use module::{family, parse, value};
 use module::{aof_risk, limits, refusal, replicate, settings, spec, totals};
+pub use module::{family, parse, value};
 
 /// An argument, whose numbers Rust reads in the server's place.
 #[derive(Debug)]

@@ -27,6 +27,20 @@ pub fn allocated_bytes() -> u64 {
     ALLOCATED.load(Relaxed) as u64
 }
 
+/// Gives the whole pages inside a block back to the system, which may zero them. The allocator would
+/// keep them resident for ten seconds after the block is freed.
+pub fn release_pages(block: &mut [u8]) {
+    // SAFETY: asking has no precondition.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let pages = block.get_mut(block.as_ptr().addr().wrapping_neg() % page..);
+    let pages = pages.unwrap_or_default();
+    if pages.len() >= page {
+        let len = pages.len() / page * page;
+        // SAFETY: these bytes are borrowed exclusively, and any value is valid for them.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_DONTNEED) };
+    }
+}
+
 /// Finds out whether blocks need padding. jemalloc's size classes align them for free, where
 /// padding would push each one into the next class; libc's malloc does not.
 ///

@@ -24,7 +24,7 @@ mod server_info;
 mod setting;
 mod syntax;
 
-pub use allocator::{ServerAllocator, allocated_bytes};
+pub use allocator::{ServerAllocator, allocated_bytes, release_pages};
 pub use argument::{Arg, Word};
 pub use command::{Call, Command, Failure, KeySpec, KeyUse};
 pub use context::{Context, Flags};

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ironbloom::{Allowance, Error};
-use ironbloom_host::{Context, Eviction, Flags, Memory, allocated_bytes};
+use ironbloom_host::{Context, Eviction, Flags, Memory, allocated_bytes, release_pages};
 
 use crate::totals;
 
@@ -78,6 +78,10 @@ impl Allowance for Budget<'_> {
             None => UNASKED.store(STEP, Relaxed),
         }
         Ok(())
+    }
+
+    fn outgrown(&mut self, block: &mut [u8]) {
+        release_pages(block);
     }
 }
 

@@ -115,7 +115,7 @@ impl Spec {
         let default_expansion = default_expansion.max(self.window.is_some().into());
         let expansion = self.expansion.unwrap_or(default_expansion);
         // RedisBloom reports a cuckoo filter's expansion rounded up, and clients expect that.
-        let rounded = expansion.checked_next_power_of_two().unwrap_or(expansion) * expansion.min(1);
+        let rounded = redisbloom::Cuckoo::rounded_expansion(expansion);
         Resolved {
             capacity: self.capacity.unwrap_or(capacity),
             error: self.error.unwrap_or(error),

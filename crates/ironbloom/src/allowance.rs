@@ -8,6 +8,10 @@ use crate::{Error, Result};
 pub trait Allowance {
     /// Grants `bytes` more memory, or says why not.
     fn claim(&mut self, bytes: u64) -> Result<()>;
+
+    /// Sees a block that growth has replaced, just before it is freed. A large table outgrows all
+    /// its blocks of one size together, so an allocator may hold on to them and find no use for them.
+    fn outgrown(&mut self, _block: &mut [u8]) {}
 }
 
 /// Grants every claim, so that only the allocator can refuse.

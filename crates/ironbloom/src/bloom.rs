@@ -2,6 +2,7 @@
 
 use crate::batch::{self, Block, Changed, Items};
 use crate::blocked::{Blocked, LINE_BYTES};
+use crate::parts::Parts;
 use crate::plan::{BLOCKED_SHARE, Design, Settings};
 use crate::table::{Rule, Size, Table};
 use crate::{
@@ -27,10 +28,7 @@ use crate::{
 /// ```
 pub struct Bloom {
     pub(crate) settings: Settings,
-    /// Absent from a filter that starts small.
-    pub(crate) blocked: Option<Box<Blocked>>,
-    /// Absent until an item needs it.
-    pub(crate) table: Option<Table>,
+    pub(crate) parts: Parts,
 }
 
 impl Bloom {
@@ -48,22 +46,21 @@ impl Bloom {
     pub(crate) fn from_plan(plan: &Plan) -> Result<Self> {
         Ok(Self {
             settings: plan.settings,
-            blocked: plan.geometry.map(Blocked::new).transpose()?.map(Box::new),
-            table: None,
+            parts: Parts::new(plan.geometry.map(Blocked::new).transpose()?, None),
         })
     }
 
     pub(crate) fn plan(&self) -> Plan {
         Plan {
             settings: self.settings,
-            geometry: self.blocked.as_ref().map(|blocked| blocked.geometry),
+            geometry: self.parts.blocked().map(|blocked| blocked.geometry),
             design: Design::Bloom,
         }
     }
 
     /// The number of adds that answered true. After a union it is an estimate.
     pub fn len(&self) -> u64 {
-        self.blocked_len() + self.table.as_ref().map_or(0, Table::len)
+        self.blocked_len() + self.parts.table().map_or(0, Table::len)
     }
 
     /// Whether nothing was added.
@@ -72,48 +69,47 @@ impl Bloom {
     }
 
     fn blocked_len(&self) -> u64 {
-        self.blocked.as_ref().map_or(0, |blocked| blocked.len)
+        self.parts.blocked().map_or(0, |blocked| blocked.len)
     }
 
     /// Forgets all items, and gives back the memory that growth took.
     pub fn clear(&mut self) {
-        self.table = None;
-        if let Some(blocked) = &mut self.blocked {
+        self.parts.set_table(None);
+        if let (Some(blocked), _) = self.parts.get_mut() {
             blocked.clear();
         }
     }
 
     /// An independent copy, or an error if there is no memory for one.
     pub fn try_clone(&self) -> Result<Self> {
-        let blocked = self.blocked.as_deref().map(Blocked::try_clone);
+        let blocked = self.parts.blocked().map(Blocked::try_clone).transpose()?;
+        let table = self.parts.table().map(Table::try_clone).transpose()?;
         Ok(Self {
             settings: self.settings,
-            blocked: blocked.transpose()?.map(Box::new),
-            table: self.table.as_ref().map(Table::try_clone).transpose()?,
+            parts: Parts::new(blocked, table),
         })
     }
 
     /// The filter's parameters and state.
     pub fn stats(&self) -> Stats {
-        self.settings
-            .stats(self.len(), self.room(), self.heap_bytes(), self.error_now())
+        self.settings.stats(
+            self.len(),
+            self.room(),
+            self.parts.heap_bytes(),
+            self.error_now(),
+        )
     }
 
     pub(crate) fn room(&self) -> u64 {
-        self.blocked_len() + self.table.as_ref().map_or(0, Table::capacity)
-    }
-
-    pub(crate) fn heap_bytes(&self) -> u64 {
-        let geometry = self.plan().geometry;
-        geometry.map_or(0, Blocked::planned_bytes) + self.table.as_ref().map_or(0, Table::bytes)
+        self.blocked_len() + self.parts.table().map_or(0, Table::capacity)
     }
 
     pub(crate) fn error_now(&self) -> f64 {
-        let blocked = self.blocked.as_deref().map(Blocked::error);
+        let blocked = self.parts.blocked().map(Blocked::error);
         stats::either(
             blocked
                 .into_iter()
-                .chain(self.table.as_ref().map(Table::error)),
+                .chain(self.parts.table().map(Table::error)),
         )
     }
 
@@ -129,14 +125,14 @@ impl Bloom {
             capacity, error, ..
         } = self.settings;
         let table_layer = |capacity, error| Layer {
-            bytes: self.table.as_ref().map_or(0, Table::bytes),
+            bytes: self.parts.table().map_or(0, Table::bytes),
             hashes: 2,
             capacity,
             items: self.len() - self.blocked_len(),
             error,
         };
         let capacity_now = self.settings.capacity_now(self.len(), self.room());
-        let Some(blocked) = &self.blocked else {
+        let Some(blocked) = self.parts.blocked() else {
             return vec![table_layer(capacity_now, error)];
         };
         let mut layers = vec![Layer {
@@ -146,7 +142,7 @@ impl Bloom {
             items: blocked.len,
             error: error * share,
         }];
-        if self.table.is_some() {
+        if self.parts.table().is_some() {
             layers.push(table_layer(capacity_now - capacity, error * (1.0 - share)));
         }
         layers
@@ -175,8 +171,10 @@ impl Bloom {
             return Err(Error::Full);
         }
         allowance.claim(Table::planned_bytes(self.settings.shape, Size::SMALLEST))?;
-        let table = Table::new(self.settings.shape, Size::SMALLEST)?;
-        self.table.insert(table).add(hash, Rule::OnlyNew, allowance)
+        let mut table = Table::new(self.settings.shape, Size::SMALLEST)?;
+        let added = table.add(hash, Rule::OnlyNew, allowance)?;
+        self.parts.set_table(Some(table));
+        Ok(added)
     }
 }
 
@@ -190,10 +188,10 @@ impl Lookup for Bloom {
 
     #[inline(always)]
     fn prefetch(&self, hash: ItemHash) {
-        if let Some(blocked) = &self.blocked {
+        if let Some(blocked) = self.parts.blocked() {
             blocked.prefetch(hash);
         }
-        if let Some(table) = &self.table {
+        if let Some(table) = self.parts.table() {
             table.prefetch(hash);
         }
     }
@@ -201,10 +199,10 @@ impl Lookup for Bloom {
     #[inline(always)]
     fn contains_hash(&self, hash: ItemHash) -> bool {
         let mut present = false;
-        if let Some(blocked) = &self.blocked {
+        if let Some(blocked) = self.parts.blocked() {
             present = blocked.contains(hash);
         }
-        if let Some(table) = &self.table {
+        if let Some(table) = self.parts.table() {
             present |= table.contains(hash);
         }
         present
@@ -212,11 +210,11 @@ impl Lookup for Bloom {
 
     fn contains_block(&self, block: &Block<ItemHash>, items: Items) -> Items {
         let in_blocked = self
-            .blocked
-            .as_ref()
+            .parts
+            .blocked()
             .map(|it| it.find(Simd::active(), block, items));
         let in_blocked = in_blocked.unwrap_or_default();
-        match &self.table {
+        match self.parts.table() {
             Some(table) => in_blocked | table.find(Simd::active(), block, items - in_blocked),
             None => in_blocked,
         }
@@ -225,7 +223,7 @@ impl Lookup for Bloom {
     #[inline]
     fn contains(&self, item: impl AsRef<[u8]>) -> bool {
         let hash = self.hash(item.as_ref());
-        match (&self.blocked, &self.table) {
+        match self.parts.get() {
             // Apart from the other cases, the commonest one needs no registers saved.
             (Some(blocked), None) if blocked.geometry.probes == 1 => blocked.passes_first(hash),
             _ => self.contains_hashed(hash),
@@ -236,15 +234,16 @@ impl Lookup for Bloom {
 impl Insert for Bloom {
     #[inline(always)]
     fn insert_hash(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
-        if let Some(blocked) = &mut self.blocked {
-            if self.table.is_none() && blocked.len < self.settings.capacity {
+        let (blocked, table) = self.parts.get_mut();
+        if let Some(blocked) = blocked {
+            if table.is_none() && blocked.len < self.settings.capacity {
                 return Ok(blocked.insert(hash));
             }
             if blocked.contains(hash) {
                 return Ok(false);
             }
         }
-        match &mut self.table {
+        match table {
             Some(table) => table.add(hash, Rule::OnlyNew, allowance),
             None => self.start_table(hash, allowance),
         }
@@ -257,7 +256,7 @@ impl Insert for Bloom {
         allowance: &mut dyn Allowance,
     ) -> Result<bool> {
         let hash = self.hash(item.as_ref());
-        match (&mut self.blocked, &self.table) {
+        match self.parts.get_mut() {
             // As for `contains`.
             (Some(blocked), None)
                 if blocked.geometry.probes == 1 && blocked.len < self.settings.capacity =>
@@ -274,7 +273,7 @@ impl Insert for Bloom {
         items: Items,
         allowance: &mut dyn Allowance,
     ) -> Changed {
-        match (&mut self.blocked, &mut self.table) {
+        match self.parts.get_mut() {
             (Some(blocked), None) if blocked.len + items.len() as u64 <= self.settings.capacity => {
                 let new = Simd::active().run(
                     #[inline(always)]

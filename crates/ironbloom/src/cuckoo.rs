@@ -72,10 +72,7 @@ impl Cuckoo {
 
     #[inline(always)]
     fn rule(&self) -> Rule {
-        let limit = match self.settings.options.grows {
-            true => u64::MAX,
-            false => self.settings.capacity,
-        };
+        let limit = (!self.settings.options.grows).then_some(self.settings.capacity);
         Rule::Copies { limit }
     }
 

@@ -43,7 +43,7 @@ impl Filter {
     /// The `bytes` of [`stats`](Self::stats), without the cost of working out the error rate.
     pub fn bytes(&self) -> u64 {
         let heap_bytes = match self {
-            Self::Bloom(bloom) => bloom.heap_bytes(),
+            Self::Bloom(bloom) => bloom.parts.heap_bytes(),
             Self::Cuckoo(cuckoo) => cuckoo.table.bytes(),
             Self::Window(window) => window.heap_bytes(),
         };

@@ -44,6 +44,7 @@ pub mod format;
 mod hash;
 mod only_new;
 mod operations;
+mod parts;
 mod plan;
 pub mod redisbloom;
 mod simd;

@@ -1,6 +1,7 @@
 //! The union of Bloom filters, where it keeps their promise.
 
 use crate::blocked::Blocked;
+use crate::parts::Parts;
 use crate::table::{Shape, Size, Table};
 use crate::{Allowance, Bloom, Error, MAX_CAPACITY, Result};
 
@@ -35,12 +36,12 @@ impl Bloom {
         let settings = first.settings;
 
         let (mut blocked, mut error, mut items) = (None, 0.0, 0);
-        if let Some(first) = &first.blocked {
+        if let Some(first) = first.parts.blocked() {
             allowance.claim(Blocked::planned_bytes(first.geometry))?;
-            let others: Vec<_> = others.iter().flat_map(|it| it.blocked.as_deref()).collect();
+            let others: Vec<_> = others.iter().flat_map(|it| it.parts.blocked()).collect();
             let (union, union_error) = Blocked::union(first, &others)?;
             (error, items) = (union_error, union.len);
-            blocked = Some(Box::new(union));
+            blocked = Some(union);
         }
         let too_full = |error: f64, items: u64| {
             // Bits that are nearly all set no longer tell how far the filters overlap.
@@ -62,7 +63,7 @@ impl Bloom {
         }
 
         // A filter with no table yet will get one of the usual width, which must fit as well.
-        let tables: Vec<_> = filters.iter().flat_map(|it| &it.table).collect();
+        let tables: Vec<_> = filters.iter().flat_map(|it| it.parts.table()).collect();
         let usual_table = settings.shape.worst_error(Size::SMALLEST.level());
         let is_done = tables.is_empty() && error + usual_table <= settings.error;
         let mut table = None;
@@ -77,8 +78,7 @@ impl Bloom {
         }
         Ok(Self {
             settings,
-            blocked,
-            table,
+            parts: Parts::new(blocked, table),
         })
     }
 

@@ -206,7 +206,7 @@ impl Window {
     }
 
     pub(crate) fn heap_bytes(&self) -> u64 {
-        let bytes = |it: &Generation| size_of::<Generation>() as u64 + it.filter.heap_bytes();
+        let bytes = |it: &Generation| size_of::<Generation>() as u64 + it.filter.parts.heap_bytes();
         self.generations.iter().map(bytes).sum()
     }
 

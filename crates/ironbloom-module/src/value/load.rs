@@ -5,7 +5,7 @@ use std::fmt;
 use ironbloom::redisbloom::{self, ChunkError};
 use ironbloom::{Allowance, Error, Plan, format};
 
-use super::{Value, numbered};
+use super::{Value, headed, numbered};
 use crate::family::Family;
 
 /// It is empty only between [`finish`](Self::finish) and its replacement by the filter.
@@ -127,15 +127,10 @@ impl Load {
         }
     }
 
-    pub(super) fn each_chunk(&self, mut take: impl FnMut(u64, &[u8])) {
+    pub(super) fn each_chunk(&self, take: impl FnMut(u64, &[u8])) {
         match self.loader() {
             Loader::Native(loader) => numbered(loader.chunks(), take),
-            Loader::RedisBloom(loader) => {
-                take(1, &loader.header());
-                loader
-                    .chunks()
-                    .for_each(|(cursor, data)| take(cursor, data));
-            }
+            Loader::RedisBloom(loader) => headed(&loader.header(), loader.chunks(), take),
         }
     }
 

@@ -98,15 +98,10 @@ impl Value {
     }
 
     /// Gives `take` the cursor and data of each LOADCHUNK that rebuilds the value as it is.
-    pub fn each_chunk(&self, mut take: impl FnMut(u64, &[u8])) {
+    pub fn each_chunk(&self, take: impl FnMut(u64, &[u8])) {
         match &self.contents {
             Contents::Native(filter) => numbered(filter.chunks(), take),
-            Contents::RedisBloom(filter) => {
-                take(1, &filter.header());
-                filter
-                    .chunks()
-                    .for_each(|(cursor, data)| take(cursor, data));
-            }
+            Contents::RedisBloom(filter) => headed(&filter.header(), filter.chunks(), take),
             Contents::Loading(load) => load.each_chunk(take),
         }
     }
@@ -125,6 +120,16 @@ fn numbered(chunks: impl Iterator<Item = Vec<u8>>, mut take: impl FnMut(u64, &[u
     (1..)
         .zip(chunks)
         .for_each(|(cursor, data)| take(cursor, &data));
+}
+
+/// RedisBloom's chunks come with their cursors, and its header has cursor 1.
+fn headed<'a>(
+    header: &[u8],
+    chunks: impl Iterator<Item = (u64, &'a [u8])>,
+    mut take: impl FnMut(u64, &[u8]),
+) {
+    take(1, header);
+    chunks.for_each(|(cursor, data)| take(cursor, data));
 }
 
 impl From<Filter> for Value {
@@ -150,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_value_is_hardly_larger_than_a_native_filter() {
-        assert!(size_of::<Value>() <= size_of::<Filter>() + align_of::<Filter>());
+    fn a_value_fits_the_allocators_size_class_of_128_bytes() {
+        assert!(size_of::<Value>() <= 128);
     }
 }

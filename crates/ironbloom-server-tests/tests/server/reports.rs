@@ -118,34 +118,30 @@ fn a_filter_for_two_billion_items_can_be_reserved() {
     }
 }
 
-/// A fresh filter's pages are untouched, so work on all of them would show as page faults.
 #[test]
 #[cfg(target_os = "linux")]
 fn a_delete_from_a_huge_filter_does_not_sweep_it() {
     let server = Server::start();
-    let page_faults = || {
-        let status = std::fs::read_to_string(format!("/proc/{}/stat", server.pid())).unwrap();
-        let after_name = status.rsplit_once(") ").unwrap().1;
-        after_name
-            .split(' ')
-            .nth(7)
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
+    let file = |name| format!("/proc/{}/{name}", server.pid());
+    let kib_visited_by = |work: &mut dyn FnMut()| -> u64 {
+        std::fs::write(file("clear_refs"), "1").unwrap();
+        work();
+        let sums = std::fs::read_to_string(file("smaps_rollup")).unwrap();
+        let (_, rest) = sums.split_once("Referenced:").unwrap();
+        rest.split_whitespace().next().unwrap().parse().unwrap()
     };
     let mut client = server.client();
     client.run("CF.RESERVE s 134217728").ok();
-    let before = page_faults();
-    client.run_each("CF.ADD s", &["same"; 5]);
-    assert!(client.run("CF.DEL s same").flag());
-    let upkeep = page_faults() - before;
+    let upkeep = kib_visited_by(&mut || {
+        client.run_each("CF.ADD s", &["same"; 5]);
+        assert!(client.run("CF.DEL s same").flag());
+    });
     assert_eq!(client.run("CF.COUNT s same"), Reply::Int(4));
 
-    client.digest();
-    let sweep = page_faults() - before - upkeep;
+    let sweep = kib_visited_by(&mut || drop(client.digest()));
     assert!(
         upkeep < sweep / 10,
-        "{upkeep} page faults, against {sweep} for a sweep"
+        "{upkeep} KiB were visited, against {sweep} by a sweep"
     );
 }
 

@@ -9,6 +9,8 @@ mod tests;
 pub(crate) use kernel::{LINE_BYTES, Line, Pattern};
 pub(crate) use page::{PAGE_LINES, Page};
 
+use smallvec::SmallVec;
+
 use crate::batch::{Block, Items};
 use crate::{ItemHash, Result, Simd, storage};
 
@@ -86,7 +88,8 @@ impl Geometry {
 
 pub(crate) struct Blocked {
     pub geometry: Geometry,
-    pub pages: Box<[Page]>,
+    /// A small filter's one page needs no list.
+    pub pages: SmallVec<[Page; 1]>,
     /// The adds that answered true.
     pub len: u64,
 }
@@ -102,7 +105,7 @@ impl Blocked {
     pub(crate) fn planned_bytes(geometry: Geometry) -> u64 {
         let last_page = geometry.lines_in_page(geometry.pages() - 1) * LINE_BYTES;
         let full_pages = (geometry.pages() - 1) * PAGE_LINES * LINE_BYTES;
-        let headers = size_of::<Self>() + geometry.pages() * size_of::<Page>();
+        let headers = usize::from(full_pages > 0) * geometry.pages() * size_of::<Page>();
         (full_pages + headers) as u64 + storage::held(last_page as u64)
     }
 

@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// The format version that this build writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 const MAGIC: &[u8; 7] = b"IRONBLM";
 
@@ -23,6 +23,23 @@ pub(super) enum Role {
     Framed = b'R' as isize,
 }
 
+impl Role {
+    /// A chunk says the oldest version that has its form, so that older replicas can take a plan.
+    fn version(self) -> u32 {
+        match self {
+            Self::Plan | Self::Framed => 1,
+            Self::Header | Self::Body => VERSION,
+        }
+    }
+}
+
+/// What a chunk says of itself.
+#[derive(Clone, Copy)]
+pub(super) struct Label {
+    pub version: u32,
+    pub stamp: u32,
+}
+
 /// Whether data begins as a chunk of this format does. RedisBloom's headers never do.
 pub fn is_native(data: &[u8]) -> bool {
     data.starts_with(MAGIC)
@@ -39,21 +56,24 @@ pub(super) fn length(preamble: &[u8]) -> Result<u64> {
     payload_bytes.checked_add(frame_bytes).ok_or(CUT_SHORT)
 }
 
-fn read_preamble(reader: &mut Reader<'_>) -> Result<(u32, u64)> {
+fn read_preamble(reader: &mut Reader<'_>) -> Result<(Label, u64)> {
     if !is_native(reader.0) {
         return Err(Error::Foreign);
     }
     reader.bytes(MAGIC.len() + 1)?;
     match reader.u32()? {
-        VERSION => Ok((reader.u32()?, reader.u64()?)),
+        version @ 1..=VERSION => {
+            let stamp = reader.u32()?;
+            Ok((Label { version, stamp }, reader.u64()?))
+        }
         other => Err(Error::Version(other)),
     }
 }
 
-/// Checks a chunk's frame, and returns its stamp and payload.
-pub(super) fn open(chunk: &[u8], role: Role) -> Result<(u32, Reader<'_>)> {
+/// Checks a chunk's frame, and returns its label and payload.
+pub(super) fn open(chunk: &[u8], role: Role) -> Result<(Label, Reader<'_>)> {
     let mut reader = Reader(chunk);
-    let (stamp, payload_bytes) = read_preamble(&mut reader)?;
+    let (label, payload_bytes) = read_preamble(&mut reader)?;
     let payload = reader.bytes(payload_bytes.try_into().map_err(|_| CUT_SHORT)?)?;
     let checksum = reader.u32()?;
     reader.end()?;
@@ -66,7 +86,7 @@ pub(super) fn open(chunk: &[u8], role: Role) -> Result<(u32, Reader<'_>)> {
             Role::Plan | Role::Header => "expected the header of a dump, but this is not one",
         }));
     }
-    Ok((stamp, Reader(payload)))
+    Ok((label, Reader(payload)))
 }
 
 /// Builds one chunk.
@@ -76,7 +96,9 @@ impl Writer {
     pub(super) fn new(role: Role, stamp: u32) -> Self {
         let mut writer = Self(Vec::with_capacity(256));
         writer.put(MAGIC).put([role as u8]);
-        writer.put(VERSION.to_le_bytes()).put(stamp.to_le_bytes());
+        writer
+            .put(role.version().to_le_bytes())
+            .put(stamp.to_le_bytes());
         writer.put(0_u64.to_le_bytes());
         writer
     }
@@ -86,8 +108,9 @@ impl Writer {
         self
     }
 
-    pub(super) fn reserve(&mut self, bytes: usize) {
-        self.0.reserve_exact(bytes);
+    /// For what is faster to write in place than to copy.
+    pub(super) fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.0
     }
 
     pub(super) fn len(&self) -> usize {

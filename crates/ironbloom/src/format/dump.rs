@@ -7,11 +7,11 @@ use crate::blocked::Blocked;
 use crate::table::Table;
 use crate::{Error, Filter, Result};
 
-/// A chunk takes pieces until it has this many bytes, which keeps it below 1 MiB. Servers copy each
+/// A chunk takes pieces until they hold this much memory, which keeps it below 1 MiB. Servers copy each
 /// chunk whole, and serve nobody else meanwhile.
-const CHUNK_BYTES: usize = 512 * 1024;
+const CHUNK_BYTES: u64 = 512 * 1024;
 
-const LARGE_PIECE_BYTES: usize = 64 * 1024;
+const LARGE_PIECE_BYTES: u64 = 64 * 1024;
 
 /// Cursor 0 asks for the header and 1 for the first body chunk. Later ones hold a position and part
 /// of the stamp, and stay below 10^14, from where Lua prints a number with an exponent.
@@ -26,11 +26,14 @@ pub(super) trait Pieces {
     fn chunk(&self, header: &Header, stamp: u32, start: Position) -> Option<(Vec<u8>, Position)> {
         let mut writer = Writer::new(Role::Body, stamp);
         // Room for the piece that takes it past the limit too, since growing would copy it all.
-        writer.reserve((header.bytes as usize).min(CHUNK_BYTES + LARGE_PIECE_BYTES));
+        writer
+            .buffer()
+            .reserve_exact(header.bytes.min(CHUNK_BYTES + LARGE_PIECE_BYTES) as usize);
         writer.put(start.to_bits().to_le_bytes());
-        let mut position = start;
-        while let Some(piece) = self.piece(position).filter(|_| writer.len() < CHUNK_BYTES) {
+        let (mut position, mut bytes) = (start, 0);
+        while let Some(piece) = self.piece(position).filter(|_| bytes < CHUNK_BYTES) {
             piece.write(&mut writer);
+            bytes += piece.bytes();
             position = position.after(piece, header);
         }
         (position != start).then(|| (writer.finish(), position))
@@ -74,7 +77,7 @@ impl Filter {
             (Self::Window(window), _) => &window.generations.get(usize::from(number))?.filter,
             _ => return None,
         };
-        Some((bloom.blocked.as_deref(), bloom.table.as_ref()))
+        Some(bloom.parts.get())
     }
 
     /// The whole filter as chunks, header first. Equal filters give equal bytes.

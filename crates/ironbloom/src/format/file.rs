@@ -179,11 +179,11 @@ impl<R: Read + Seek> SparseFile<R> {
     fn load_chunk(&mut self, offset: u64) -> io::Result<Position> {
         let mut buffer = Vec::new();
         self.file.seek(SeekFrom::Start(offset))?;
-        let (_, payload) = chunk::open(
+        let opened = chunk::open(
             read_chunk(&mut self.file, &mut buffer, Role::Body)?,
             Role::Body,
         )?;
-        let (pieces, next) = piece::read_all(payload, &self.header)?;
+        let (pieces, next) = piece::read_all(opened, &self.header, &mut Unlimited)?;
         self.pieces.extend(pieces);
         Ok(next)
     }

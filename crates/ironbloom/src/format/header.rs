@@ -166,7 +166,7 @@ impl Header {
 
     /// Returns the header with its stamp.
     pub(super) fn from_chunk(bytes: &[u8]) -> Result<(Self, u32)> {
-        let (stamp, mut reader) = chunk::open(bytes, Role::Header)?;
+        let (label, mut reader) = chunk::open(bytes, Role::Header)?;
         let header = Self {
             plan: Plan::read(&mut reader)?,
             ages: reader.u8()?,
@@ -182,6 +182,6 @@ impl Header {
             header.ages & 1 == 1 && header.ages >> oldest_allowed <= 1,
             "the filter's generations are impossible",
         )?;
-        Ok((header, stamp))
+        Ok((header, label.stamp))
     }
 }

@@ -5,6 +5,7 @@ use super::dump::Pieces;
 use super::header::Header;
 use super::piece::{self, Loaded, Piece, Position, Stage};
 use crate::blocked::Blocked;
+use crate::parts::Parts;
 use crate::plan::Design;
 use crate::table::{self, Shape, Table};
 use crate::window::{self, Generation};
@@ -12,7 +13,7 @@ use crate::{Allowance, Bloom, Cuckoo, Error, Filter, Kind, Plan, Result, Unlimit
 
 /// A filter of which some chunks have arrived. It answers no questions until all have.
 ///
-/// Memory is allocated as chunks bring the bytes to fill it, never on a header's word.
+/// Memory is allocated as chunks bring the pieces, never on a header's word.
 pub struct Loader {
     header: Header,
     stamp: u32,
@@ -66,8 +67,8 @@ impl Loader {
 
     /// Takes the next chunk. One that is refused changes nothing, so the load can go on.
     pub fn push(&mut self, chunk: &[u8], allowance: &mut dyn Allowance) -> Result<()> {
-        let (stamp, payload) = chunk::open(chunk, Role::Body)?;
-        if stamp != self.stamp {
+        let (label, payload) = chunk::open(chunk, Role::Body)?;
+        if label.stamp != self.stamp {
             return Err(Error::Sequence("the chunk belongs to another dump"));
         }
         if piece::read_position(&mut chunk::Reader(payload.0))? != self.next {
@@ -75,15 +76,14 @@ impl Loader {
                 "the chunk is out of order; load each chunk once, in the order of the dump",
             ));
         }
-        allowance.claim(chunk.len() as u64)?;
-        let (pieces, next) = piece::read_all(payload, &self.header)?;
+        let (pieces, next) = piece::read_all((label, payload), &self.header, allowance)?;
         let mut table = self.table;
         for (position, piece) in &pieces {
             table.check(*position, piece.as_piece())?;
         }
+        self.bytes += pieces.iter().map(|it| it.1.as_piece().bytes()).sum::<u64>();
         self.pieces.extend(pieces);
         (self.next, self.table) = (next, table);
-        self.bytes += chunk.len() as u64;
         Ok(())
     }
 
@@ -115,16 +115,17 @@ impl Loader {
         };
         let plan = &self.header.plan;
         Some(match plan.design {
-            Design::Bloom => Filter::Bloom(part(0, plan)),
+            Design::Bloom => Filter::Bloom(bloom(plan, part(0, plan))),
             Design::Cuckoo => Filter::Cuckoo(Cuckoo {
                 settings: plan.settings,
-                table: part(0, plan).table?,
+                table: part(0, plan).1?,
                 deleted: self.header.deleted,
             }),
             Design::Window(clock) => {
+                let each = &window::generation_plan(plan);
                 let generation = |(number, period)| Generation {
                     period,
-                    filter: part(number, &window::generation_plan(plan)),
+                    filter: bloom(each, part(number, each)),
                 };
                 Filter::Window(Window {
                     settings: plan.settings,
@@ -173,7 +174,7 @@ impl TableSoFar {
 }
 
 /// Joins the pieces of one part.
-fn assemble(plan: &Plan, pieces: impl Iterator<Item = Loaded>) -> Bloom {
+fn assemble(plan: &Plan, pieces: impl Iterator<Item = Loaded>) -> (Option<Blocked>, Option<Table>) {
     let (mut pages, mut segments) = (Vec::new(), Vec::new());
     let (mut len, mut ghosts, mut total_weight) = (0, 0, 0);
     for piece in pieces {
@@ -186,14 +187,21 @@ fn assemble(plan: &Plan, pieces: impl Iterator<Item = Loaded>) -> Bloom {
             }
         }
     }
+    pages.shrink_to_fit();
+    segments.shrink_to_fit();
     let blocked = plan.geometry.map(|geometry| Blocked {
         geometry,
         pages: pages.into(),
         len,
     });
+    let has_table = !segments.is_empty();
+    let table = has_table.then(|| Table::from_segments(segments, total_weight, ghosts));
+    (blocked, table)
+}
+
+fn bloom(plan: &Plan, (blocked, table): (Option<Blocked>, Option<Table>)) -> Bloom {
     Bloom {
         settings: plan.settings,
-        blocked: blocked.map(Box::new),
-        table: (!segments.is_empty()).then(|| Table::from_segments(segments, total_weight, ghosts)),
+        parts: Parts::new(blocked, table),
     }
 }

@@ -3,11 +3,11 @@
 //! A filter has one *part*, or one for each generation of a window. A part is the pages of its
 //! blocked filter, a tally, and the segments of its table in the order of their routes.
 
-use super::chunk::{CUT_SHORT, Reader, Writer, ensure};
+use super::chunk::{CUT_SHORT, Label, Reader, Writer, ensure};
 use super::header::Header;
 use crate::blocked::{LINE_BYTES, Page};
-use crate::table::{Counts, Prefix, Segment, Shape, Size};
-use crate::{Error, Kind, Result};
+use crate::table::{Buckets, Counts, Prefix, Segment, Shape, Size};
+use crate::{Allowance, Error, Kind, Result};
 
 /// Where a piece stands in the body. Growth only divides segments, so a position stays valid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,6 +101,15 @@ pub(super) enum Piece<'a> {
 }
 
 impl Piece<'_> {
+    /// The memory that it holds.
+    pub(super) fn bytes(self) -> u64 {
+        match self {
+            Self::Page(page) => page.as_bytes().len() as u64,
+            Self::Tally(_) => 0,
+            Self::Segment(segment) => segment.totals().bytes,
+        }
+    }
+
     pub(super) fn write(self, writer: &mut Writer) {
         match self {
             Self::Page(page) => {
@@ -115,7 +124,7 @@ impl Piece<'_> {
                 let size = segment.buckets.size;
                 let width = segment.buckets.shape.width;
                 writer.put([width, size.bucket_bits, size.bucket_slots, size.depth]);
-                writer.put(segment.buckets.as_bytes());
+                segment.buckets.pack(writer.buffer());
                 let spill = segment.spill.as_deref();
                 write_counts(spill.map(|spill| &spill.stash), writer);
                 write_counts(spill.map(|spill| &spill.repeats), writer);
@@ -151,11 +160,12 @@ pub(super) enum Loaded {
 }
 
 impl Loaded {
-    /// Reads the piece at `position`. It allocates only after it has seen the bytes to fill that.
-    pub(super) fn read(
-        reader: &mut Reader<'_>,
+    /// Reads the piece at `position`. It allocates only after it has seen all the piece's bytes.
+    fn read(
+        (version, reader): (u32, &mut Reader<'_>),
         position: Position,
         header: &Header,
+        allowance: &mut dyn Allowance,
     ) -> Result<Self> {
         let plan = &header.plan;
         let shape_with = |width| Shape {
@@ -167,6 +177,7 @@ impl Loaded {
                 let geometry = plan.geometry.filter(|it| (page as usize) < it.pages());
                 let geometry = geometry.ok_or(Error::Damaged("a page is out of range"))?;
                 let bytes = reader.bytes(geometry.lines_in_page(page as usize) * LINE_BYTES)?;
+                allowance.claim(bytes.len() as u64)?;
                 Page::from_bytes(bytes).map(Self::Page)
             }
             Stage::Tally => {
@@ -199,10 +210,21 @@ impl Loaded {
                         && u64::from(start) % size.routes() == 0,
                     "a segment's dimensions are impossible",
                 )?;
-                let slots = reader.bytes(size.bytes(shape) as usize)?;
+                let slot_bytes = match version {
+                    1 => Some(size.bytes(shape) as usize),
+                    _ => Buckets::packed_len(shape, size, reader.0),
+                };
+                let slots = reader.bytes(slot_bytes.ok_or(Error::Damaged(
+                    "a segment's bucket lengths are cut short or impossible",
+                ))?)?;
+                let before_counts = reader.0.len();
                 let (stash, repeats) = (read_counts(reader)?, read_counts(reader)?);
-                let (segment, weight) =
-                    Segment::restore((shape, size, start), slots, stash, repeats)?;
+                allowance.claim(size.bytes(shape) + (before_counts - reader.0.len()) as u64)?;
+                let buckets = match version {
+                    1 => Buckets::from_bytes(shape, size, slots),
+                    _ => Buckets::unpack(shape, size, slots),
+                };
+                let (segment, weight) = Segment::restore(buckets?, start, stash, repeats)?;
                 Ok(Self::Segment(segment, weight))
             }
         }
@@ -219,14 +241,15 @@ impl Loaded {
 
 /// Reads all the pieces of a body chunk's payload, and returns them with the position after them.
 pub(super) fn read_all(
-    mut reader: Reader<'_>,
+    (label, mut reader): (Label, Reader<'_>),
     header: &Header,
+    allowance: &mut dyn Allowance,
 ) -> Result<(Vec<(Position, Loaded)>, Position)> {
     let mut position = read_position(&mut reader)?;
     let mut pieces = Vec::new();
     while pieces.is_empty() || !reader.0.is_empty() {
         ensure(position.part < header.parts(), "bytes follow its end")?;
-        let piece = Loaded::read(&mut reader, position, header)?;
+        let piece = Loaded::read((label.version, &mut reader), position, header, allowance)?;
         let next = position.after(piece.as_piece(), header);
         pieces.push((position, piece));
         position = next;

@@ -57,10 +57,15 @@ impl Cuckoo {
             items: 0,
             deleted: 0,
             max_iterations,
-            expansion: expansion.next_power_of_two() * expansion.min(1),
+            expansion: Self::rounded_expansion(expansion),
             sub_filters: vec![first],
             body,
         })
+    }
+
+    /// The expansion that RedisBloom uses and reports when it is given this one.
+    pub fn rounded_expansion(given: u16) -> u16 {
+        given.checked_next_power_of_two().unwrap_or(given) * given.min(1)
     }
 
     /// How many copies of items it holds.

@@ -3,7 +3,7 @@
 use super::buckets::Place;
 use super::directory::Router;
 use super::slot::{self, Prefix};
-use super::{Table, shape};
+use super::{Size, Table, shape};
 use crate::{Allowance, Error, ItemHash, Result};
 
 /// What an add does about the copies that a table holds already.
@@ -12,13 +12,14 @@ pub(crate) enum Rule {
     /// An item that seems present is left out, and answers false.
     OnlyNew,
     /// Every copy is stored, unless it would take room and `limit` copies do so already.
-    Copies { limit: u64 },
+    Copies { limit: Option<u64> },
 }
 
-/// Where an item belongs, until the table next grows.
+/// Where an item belongs, for as long as its segment keeps its size.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Spot {
     pub segment: usize,
+    pub size: Size,
     pub place: Place,
 }
 
@@ -26,8 +27,12 @@ impl Router<'_> {
     #[inline(always)]
     pub(super) fn spot(self, hash: ItemHash) -> Spot {
         let segment = self.number(hash.high);
-        let place = self.segments[segment].buckets.place_of(hash);
-        Spot { segment, place }
+        let buckets = &self.segments[segment].buckets;
+        Spot {
+            segment,
+            size: buckets.size,
+            place: buckets.place_of(hash),
+        }
     }
 }
 
@@ -45,12 +50,12 @@ impl Table {
     #[inline(always)]
     pub(super) fn add_at(
         &mut self,
-        Spot { segment, place }: Spot,
+        Spot { segment, place, .. }: Spot,
         hash: ItemHash,
         rule: Rule,
         allowance: &mut dyn Allowance,
     ) -> Result<bool> {
-        let distinct = self.distinct();
+        let is_full = matches!(rule, Rule::Copies { limit: Some(it) } if self.distinct() >= it);
         let segment = self.directory.numbered_mut(segment);
         let is_stashed = segment.has_stashed(hash);
         let buckets = &mut segment.buckets;
@@ -62,7 +67,7 @@ impl Table {
             Rule::Copies { .. } if is_stashed || matches.count_ones() >= 2 => {
                 return self.add_repeat(hash, is_stashed, allowance).map(|()| true);
             }
-            Rule::Copies { limit } if distinct >= limit => return Err(Error::Full),
+            _ if is_full => return Err(Error::Full),
             _ => {}
         }
         // Read first: a load that overlaps the count of used slots would wait for its store.
@@ -90,7 +95,7 @@ impl Table {
     /// Counts a new entry that knows `len` bits of its item's position.
     #[inline(always)]
     pub(super) fn count_new_slot(&mut self, len: u32) {
-        self.totals.occupied += 1;
+        self.directory.count_slot(1);
         self.weight.0 += slot::weight(len);
     }
 }

@@ -62,11 +62,16 @@ impl Table {
     ) -> Changed {
         let mut spots = [Spot::default(); _];
         self.prefetch_adds(block, items, &mut spots);
-        let slots_before = self.slots();
         items.change(
             #[inline(always)]
             |item| {
-                if self.slots() != slots_before {
+                if self
+                    .directory
+                    .numbered_mut(spots[item].segment)
+                    .buckets
+                    .size
+                    != spots[item].size
+                {
                     spots[item] = self.directory.router().spot(block[item]);
                 }
                 self.add_at(spots[item], block[item], rule, allowance)
@@ -92,7 +97,7 @@ impl Table {
                 spots[item].place,
             )
         };
-        if self.totals.bytes < CACHED_BYTES {
+        if self.directory.totals().bytes < CACHED_BYTES {
             return;
         }
         let crowded = items.that(

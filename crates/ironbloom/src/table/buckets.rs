@@ -40,8 +40,14 @@ impl Buckets {
         Ok(Self { bytes, ..*self })
     }
 
-    pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+    /// A copy of all slots as they lie in memory, to be [recounted](Self::recount).
+    pub(crate) fn from_bytes(shape: Shape, size: Size, bytes: &[u8]) -> Result<Self> {
+        Ok(Self {
+            bytes: storage::copied(bytes)?,
+            size,
+            shape,
+            used: 0,
+        })
     }
 
     /// How many bits of its item's position a new entry knows.

@@ -1,6 +1,6 @@
-//! Finds the segment for a route, by extendible hashing.
+//! Finds the segment for a route, by extendible hashing, and keeps the sums over all segments.
 
-use super::segment::Segment;
+use super::segment::{Segment, Totals};
 use super::shape::Shape;
 use crate::{Result, storage};
 
@@ -9,7 +9,7 @@ use crate::{Result, storage};
 const MAX_ENTRIES_PER_SEGMENT: u64 = 64;
 
 pub(super) enum Directory {
-    /// Most filters are small, and this spares them three allocations.
+    /// Most filters are small, and this spares them three allocations and the sums.
     One(Segment),
     Many(Box<Many>),
 }
@@ -19,6 +19,7 @@ pub(super) struct Many {
     /// The number of leading route bits that pick an entry of `index`.
     depth: u8,
     may_have_stash: bool,
+    totals: Totals,
     index: Vec<u32>,
     segments: Vec<Segment>,
 }
@@ -40,7 +41,12 @@ impl Directory {
         for (number, own_depth) in (0..).zip(depths()) {
             index.extend(std::iter::repeat_n(number, 1 << (depth - own_depth)));
         }
+        let mut totals = Totals::default();
+        for segment in &segments {
+            totals += segment.totals();
+        }
         Self::Many(Box::new(Many {
+            totals,
             shape: segments[0].buckets.shape,
             depth,
             may_have_stash: segments.iter().any(Segment::has_stash),
@@ -73,11 +79,6 @@ impl Directory {
     }
 
     #[inline(always)]
-    pub(super) fn get_mut(&mut self, position: u64) -> &mut Segment {
-        self.numbered_mut(self.router().number(position))
-    }
-
-    #[inline(always)]
     pub(super) fn numbered_mut(&mut self, number: usize) -> &mut Segment {
         match self {
             Self::One(segment) => segment,
@@ -93,10 +94,34 @@ impl Directory {
         }
     }
 
-    pub(super) fn note_stash(&mut self) {
-        if let Self::Many(many) = self {
-            many.may_have_stash = true;
+    #[inline(always)]
+    pub(super) fn totals(&self) -> Totals {
+        match self {
+            Self::One(segment) => segment.totals(),
+            Self::Many(many) => many.totals,
         }
+    }
+
+    /// Counts a slot that was filled or emptied through [`numbered_mut`](Self::numbered_mut).
+    #[inline(always)]
+    pub(super) fn count_slot(&mut self, change: i64) {
+        if let Self::Many(many) = self {
+            many.totals.occupied = many.totals.occupied.wrapping_add_signed(change);
+        }
+    }
+
+    /// Makes any change to the segment at `position`.
+    pub(super) fn change<R>(&mut self, position: u64, change: impl FnOnce(&mut Segment) -> R) -> R {
+        let segment = self.numbered_mut(self.router().number(position));
+        let before = segment.totals();
+        let result = change(segment);
+        let (after, has_stash) = (segment.totals(), segment.has_stash());
+        if let Self::Many(many) = self {
+            many.totals -= before;
+            many.totals += after;
+            many.may_have_stash |= has_stash;
+        }
+        result
     }
 
     pub(super) fn len(&self) -> usize {
@@ -110,11 +135,14 @@ impl Directory {
         }
     }
 
-    /// Replaces the segment at `position` by the two that it was split into, or changes nothing.
-    pub(super) fn split(&mut self, position: u64, [low, high]: [Segment; 2]) -> Result<()> {
+    /// Replaces the segment at `position` by the two that it was split into, and returns it. After an
+    /// error nothing has changed.
+    pub(super) fn split(&mut self, position: u64, [low, high]: [Segment; 2]) -> Result<Segment> {
         let Self::Many(many) = self else {
-            *self = Self::new(vec![low, high]);
-            return Ok(());
+            let Self::One(old) = std::mem::replace(self, Self::new(vec![low, high])) else {
+                unreachable!("there was one segment");
+            };
+            return Ok(old);
         };
         storage::reserve_one(&mut many.segments)?;
         let depth = low.buckets.size.depth;
@@ -128,9 +156,12 @@ impl Directory {
         let entries = 1 << (many.depth - depth);
         let first_of_high = ((entry / entries) | 1) * entries;
         many.index[first_of_high..][..entries].fill(many.segments.len() as u32);
-        many.segments[number] = low;
+        many.totals += low.totals();
+        many.totals += high.totals();
         many.segments.push(high);
-        Ok(())
+        let old = std::mem::replace(&mut many.segments[number], low);
+        many.totals -= old.totals();
+        Ok(old)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Making room for an entry, one segment at a time.
 
+use super::add::Spot;
 use super::buckets::Buckets;
 use super::segment::Segment;
 use super::shape::Size;
@@ -26,13 +27,14 @@ impl Table {
             }
             None => allowance,
         };
-        let buckets = &mut self.directory.get_mut(hash.high).buckets;
-        if buckets.put(buckets.place_of(hash)) {
+        let router = self.directory.router();
+        let Spot { segment, place, .. } = router.spot(hash);
+        let buckets = &mut self.directory.numbered_mut(segment).buckets;
+        if buckets.put(place) {
             let len = buckets.known_bits();
             self.count_new_slot(len);
             return Ok(());
         }
-        self.directory.note_stash();
         self.change_spill(hash, |spill| {
             spill.stash.add(Prefix::whole(hash), allowance)
         })
@@ -53,11 +55,11 @@ impl Table {
 
     fn grow(&mut self, hash: ItemHash, size: Size, allowance: &mut dyn Allowance) -> Result<()> {
         let old = self.directory.get(hash.high);
-        let (shape, before) = (old.buckets.shape, old.totals());
+        let (shape, before) = (old.buckets.shape, self.directory.totals());
         let splits = size.depth > old.buckets.size.depth;
         allowance.claim(storage::held(size.bytes(shape)) << u8::from(splits))?;
 
-        let after = if splits {
+        let mut outgrown = if splits {
             let [low, high] = raise(&old.buckets, size)?;
             let side_of = |item: Prefix| shape.route(item.high()) >> (32 - size.depth) & 1;
             let halves = [(0, low), (1, high)].map(|(side, buckets)| {
@@ -67,22 +69,17 @@ impl Table {
                 }
                 Segment::new(buckets, spill)
             });
-            let mut after = halves[0].totals();
-            after += halves[1].totals();
-            self.directory.split(hash.high, halves)?;
-            after
+            self.directory.split(hash.high, halves)?.buckets
         } else {
             let [buckets] = match size.bucket_bits > old.buckets.size.bucket_bits {
                 true => raise(&old.buckets, size)?,
                 false => [old.buckets.widened()?],
             };
-            let segment = self.directory.get_mut(hash.high);
-            segment.buckets = buckets;
-            segment.totals()
+            let replace = |segment: &mut Segment| std::mem::replace(&mut segment.buckets, buckets);
+            self.directory.change(hash.high, replace)
         };
-        self.ghosts += after.occupied - before.occupied;
-        self.totals -= before;
-        self.totals += after;
+        self.ghosts += self.directory.totals().occupied - before.occupied;
+        allowance.outgrown(&mut outgrown.bytes);
         Ok(())
     }
 }

@@ -3,42 +3,29 @@
 //! The top 16 bits of every slot, its *head*, come first, so that two vector loads settle most
 //! checks. The other bits of wider slots, their *extensions*, follow the heads, packed.
 
-use std::ops::Range;
-
+use super::bits::BitWriter;
 use super::buckets::Buckets;
 use crate::{Result, storage};
 
-const HEAD_BITS: usize = 16;
-
-/// The longest run of bits that one 8-byte load holds, wherever in a byte it starts.
-const MAX_FIELD_BITS: usize = 56;
+pub(super) const HEAD_BITS: usize = 16;
+pub(super) const HEAD_BYTES: usize = HEAD_BITS / 8;
 
 impl Buckets {
-    #[inline(always)]
-    fn extension_bits(&self) -> usize {
-        usize::from(self.shape.width).saturating_sub(HEAD_BITS)
-    }
-
     /// The number of the first bit of a slot's extension.
     #[inline(always)]
-    fn extension_bit(&self, index: usize) -> usize {
-        self.size.slots() as usize * HEAD_BITS + index * self.extension_bits()
+    pub(super) fn extension_bit(&self, index: usize) -> usize {
+        self.size.slots() as usize * HEAD_BITS + index * self.shape.extension_bits()
     }
 
     /// A slot's head, as a slot.
     #[inline(always)]
     pub(super) fn head(&self, index: usize) -> u64 {
-        head_as_slot(&self.bytes.as_chunks().0[index])
-    }
-
-    #[inline(always)]
-    pub(super) fn heads(&self, indices: Range<usize>) -> impl Iterator<Item = u64> {
-        self.bytes.as_chunks().0[indices].iter().map(head_as_slot)
+        u64::from(u16::from_le_bytes(self.bytes.as_chunks().0[index])) << (64 - HEAD_BITS)
     }
 
     #[inline(always)]
     pub(super) fn prefetch_head(&self, index: usize) {
-        storage::prefetch(&self.bytes, index * HEAD_BITS / 8);
+        storage::prefetch(&self.bytes, index * HEAD_BYTES);
     }
 
     #[inline(always)]
@@ -55,7 +42,7 @@ impl Buckets {
         if !self.shape.is_wide() {
             return self.head(index);
         }
-        let extension = self.field(self.extension_bit(index), self.extension_bits());
+        let extension = self.field(self.extension_bit(index), self.shape.extension_bits());
         self.head(index) | (extension << (64 - self.shape.width))
     }
 
@@ -63,7 +50,11 @@ impl Buckets {
     pub(super) fn set(&mut self, index: usize, slot: u64) {
         if self.shape.is_wide() {
             let extension = slot >> (64 - self.shape.width);
-            self.set_field(self.extension_bit(index), self.extension_bits(), extension);
+            self.set_field(
+                self.extension_bit(index),
+                self.shape.extension_bits(),
+                extension,
+            );
         }
         self.bytes.as_chunks_mut().0[index] = ((slot >> (64 - HEAD_BITS)) as u16).to_le_bytes();
     }
@@ -94,17 +85,20 @@ impl Buckets {
     /// Fills an empty table, in the order of its slots, much faster than [`set`](Self::set) does.
     #[inline(always)]
     pub(super) fn filler(&mut self) -> Filler<'_> {
-        let (bits, first_bit) = (self.extension_bits(), self.extension_bit(0));
-        let (heads, extensions) = self.bytes.split_at_mut(first_bit / 8);
+        let bits = self.shape.extension_bits();
+        let (heads, extensions) = self.heads_and_extensions();
         Filler {
             heads,
-            extensions: BitWriter {
-                rest: extensions,
-                pending: 0,
-                pending_bits: 0,
-            },
+            extensions,
             bits,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn heads_and_extensions(&mut self) -> (&mut [u8], BitWriter<'_>) {
+        let head_bytes = self.extension_bit(0) / 8;
+        let (heads, extensions) = self.bytes.split_at_mut(head_bytes);
+        (heads, BitWriter::new(extensions))
     }
 
     /// A copy with one more slot in each bucket.
@@ -115,13 +109,9 @@ impl Buckets {
         wider.used = self.used;
         let (old_heads, bits) = (
             &self.bytes[..self.extension_bit(0) / 8],
-            self.extension_bits(),
+            self.shape.extension_bits(),
         );
-        let Filler {
-            heads,
-            mut extensions,
-            ..
-        } = wider.filler();
+        let (heads, mut extensions) = wider.heads_and_extensions();
         // A copy of fixed length is a few instructions, and one of any length is a call.
         match self.size.bucket_slots {
             5 => widen_heads::<10>(old_heads, heads),
@@ -130,20 +120,12 @@ impl Buckets {
         }
         for bucket in (0..size.buckets()).filter(|_| bits > 0) {
             let indices = self.indices(bucket);
-            let end = self.extension_bit(indices.end);
-            for first_bit in (self.extension_bit(indices.start)..end).step_by(MAX_FIELD_BITS) {
-                let run = MAX_FIELD_BITS.min(end - first_bit);
-                extensions.push(self.field(first_bit, run), run);
-            }
-            extensions.push(0, bits);
+            let own = self.extension_bit(indices.start)..self.extension_bit(indices.end);
+            extensions.copy(&self.bytes, own);
+            extensions.skip(bits);
         }
         Ok(wider)
     }
-}
-
-#[inline(always)]
-fn head_as_slot(head: &[u8; 2]) -> u64 {
-    u64::from(u16::from_le_bytes(*head)) << (64 - HEAD_BITS)
 }
 
 fn widen_heads<const BUCKET_BYTES: usize>(old: &[u8], new: &mut [u8]) {
@@ -182,30 +164,5 @@ impl Filler<'_> {
                     .push((slot << HEAD_BITS) >> (64 - self.bits), self.bits);
             }
         }
-    }
-}
-
-/// Packs fields without reading memory back: a load that overlaps a recent store has to wait for it.
-struct BitWriter<'a> {
-    rest: &'a mut [u8],
-    pending: u64,
-    /// Fewer than 8.
-    pending_bits: usize,
-}
-
-impl BitWriter<'_> {
-    #[inline(always)]
-    fn push(&mut self, value: u64, bits: usize) {
-        self.pending |= value << self.pending_bits;
-        self.pending_bits += bits;
-        let bytes = self.pending.to_le_bytes();
-        match self.rest.first_chunk_mut() {
-            Some(next) => *next = bytes,
-            None => self.rest.copy_from_slice(&bytes[..self.rest.len()]),
-        }
-        let whole_bytes = self.pending_bits / 8;
-        self.rest = &mut std::mem::take(&mut self.rest)[whole_bytes..];
-        self.pending >>= 8 * whole_bytes;
-        self.pending_bits %= 8;
     }
 }

@@ -8,6 +8,7 @@
 //! Every copy of an item that was added and not deleted has an entry of its own that covers it.
 
 mod add;
+mod bits;
 mod blocks;
 mod buckets;
 mod census;
@@ -15,6 +16,7 @@ mod directory;
 mod grow;
 mod layout;
 mod moves;
+mod packed;
 mod pair;
 mod rebuild;
 mod segment;
@@ -25,15 +27,15 @@ mod spill;
 mod tests;
 
 pub(crate) use add::Rule;
+pub(crate) use buckets::Buckets;
 use directory::Directory;
 pub(crate) use directory::allows_depth;
 pub(crate) use segment::Segment;
-use segment::Totals;
 pub(crate) use shape::{Shape, Size};
 pub(crate) use slot::Prefix;
 pub(crate) use spill::Counts;
 
-use self::buckets::Buckets;
+use self::add::Spot;
 use self::pair::set_bits;
 use self::spill::Spill;
 use crate::{ItemHash, Result, storage};
@@ -46,7 +48,6 @@ struct Weight(u128);
 
 pub(crate) struct Table {
     directory: Directory,
-    totals: Totals,
     ghosts: u64,
     weight: Weight,
 }
@@ -70,13 +71,10 @@ impl Table {
 
     /// Takes segments that cover all routes, in order, and the sum of their weights.
     pub(crate) fn from_segments(segments: Vec<Segment>, weight: u128, ghosts: u64) -> Self {
-        let mut totals = Totals::default();
-        for segment in &segments {
-            totals += segment.totals();
-        }
+        let directory = Directory::new(segments);
+        let totals = directory.totals();
         Self {
-            directory: Directory::new(segments),
-            totals,
+            directory,
             ghosts: ghosts.min(totals.occupied + totals.repeated),
             weight: Weight(weight),
         }
@@ -113,18 +111,21 @@ impl Table {
     /// The copies of items that the table holds.
     #[inline(always)]
     pub(crate) fn len(&self) -> u64 {
-        self.totals.occupied + self.totals.repeated - self.ghosts
+        let totals = self.directory.totals();
+        totals.occupied + totals.repeated - self.ghosts
     }
 
     /// The copies that take room: all but the third and later ones of an item.
     #[inline(always)]
     fn distinct(&self) -> u64 {
-        self.totals.occupied.saturating_sub(self.ghosts)
+        self.directory.totals().occupied.saturating_sub(self.ghosts)
     }
 
     /// About how many items the table holds when its segments have reached their load limit.
     pub(crate) fn capacity(&self) -> u64 {
-        self.len() + shape::load_limit(self.totals.slots).saturating_sub(self.totals.occupied)
+        self.len()
+            + shape::load_limit(self.directory.totals().slots)
+                .saturating_sub(self.directory.totals().occupied)
     }
 
     pub(crate) fn ghosts(&self) -> u64 {
@@ -132,11 +133,12 @@ impl Table {
     }
 
     pub(crate) fn slots(&self) -> u64 {
-        self.totals.slots
+        self.directory.totals().slots
     }
 
+    #[inline]
     pub(crate) fn bytes(&self) -> u64 {
-        self.totals.bytes + self.directory.bytes()
+        self.directory.totals().bytes + self.directory.bytes()
     }
 
     /// The error rate now. It counts an item that is stored twice twice, so it is an upper bound.
@@ -171,8 +173,9 @@ impl Table {
             // Only ghosts are left, and deleting one would make the count of later items too low.
             return false;
         }
-        let Segment { buckets, spill } = self.directory.get(hash.high);
-        let place = buckets.place_of(hash);
+        let router = self.directory.router();
+        let Spot { segment, place, .. } = router.spot(hash);
+        let Segment { buckets, spill } = &router.segments[segment];
         let known_bits =
             |bit| buckets.size.level() + slot::tail_bits(buckets.get(buckets.index_of(place, bit)));
         let matches = set_bits(buckets.matches(place));
@@ -183,8 +186,11 @@ impl Table {
         let Some((len, bit)) = longest else {
             return false;
         };
-        self.directory.get_mut(hash.high).buckets.remove(place, bit);
-        self.totals.occupied -= 1;
+        self.directory
+            .numbered_mut(segment)
+            .buckets
+            .remove(place, bit);
+        self.directory.count_slot(-1);
         self.weight.0 -= slot::weight(len);
         true
     }
@@ -203,11 +209,10 @@ impl Table {
 
     #[inline(never)]
     fn change_spill<R>(&mut self, hash: ItemHash, change: impl FnOnce(&mut Spill) -> R) -> R {
-        let segment = self.directory.get_mut(hash.high);
-        self.totals -= segment.totals();
-        let result = change(segment.spill.get_or_insert_default());
-        segment.spill.take_if(|spill| spill.is_empty());
-        self.totals += segment.totals();
-        result
+        self.directory.change(hash.high, |segment| {
+            let result = change(segment.spill.get_or_insert_default());
+            segment.spill.take_if(|spill| spill.is_empty());
+            result
+        })
     }
 }

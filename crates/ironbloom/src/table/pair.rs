@@ -35,6 +35,18 @@ impl Buckets {
         }
     }
 
+    /// The [used](Pair::used) slots of buckets 0 and 1, then of 2 and 3, and so on.
+    #[inline(always)]
+    pub(super) fn side_by_side(&self) -> impl Iterator<Item = [u16; 2]> {
+        (0..self.size.buckets()).step_by(2).map(
+            #[inline(always)]
+            |left| {
+                let (slot, right) = (0, left + 1);
+                self.pair(Place { slot, left, right }).used()
+            },
+        )
+    }
+
     /// The index of the slot that bit number `bit` of a result stands for.
     #[inline(always)]
     pub(super) fn index_of(&self, place: Place, bit: u32) -> usize {
@@ -105,7 +117,7 @@ impl Pair<'_> {
 
     /// The used slots of the left bucket and of the right one, each from bit 0.
     #[inline(always)]
-    pub(super) fn used(self) -> [u16; 2] {
+    fn used(self) -> [u16; 2] {
         let used = self.own() & !self.empty();
         [used & 0xff, used >> (16 - self.bucket_slots)]
     }

@@ -31,7 +31,8 @@ impl Table {
     pub(crate) fn compact(&mut self) -> Result<bool> {
         let shape = self.shape();
         if self.len() == 0 {
-            let changes = self.totals.occupied > 0 || self.slots() > Size::SMALLEST.slots();
+            let changes =
+                self.directory.totals().occupied > 0 || self.slots() > Size::SMALLEST.slots();
             *self = Self::new(shape, Size::SMALLEST)?;
             return Ok(changes);
         }
@@ -40,10 +41,12 @@ impl Table {
             as_set: false,
         };
         let most_slots = self.slots() - self.slots() / 10;
-        let Some(mut table) = sources.build(shape, self.totals.occupied, most_slots)? else {
+        let Some(mut table) = sources.build(shape, self.directory.totals().occupied, most_slots)?
+        else {
             return Ok(false);
         };
-        table.ghosts = table.totals.occupied + table.totals.repeated - self.len();
+        table.ghosts =
+            table.directory.totals().occupied + table.directory.totals().repeated - self.len();
         *self = table;
         Ok(true)
     }
@@ -54,7 +57,12 @@ impl Table {
             tables,
             as_set: true,
         };
-        let size = shape.size_for(tables.iter().map(|table| table.totals.occupied).sum());
+        let size = shape.size_for(
+            tables
+                .iter()
+                .map(|table| table.directory.totals().occupied)
+                .sum(),
+        );
         let (mut entries, mut weight) = (0, 0);
         for start in starts(size) {
             let gathered = sources.entries(start, size);
@@ -95,7 +103,11 @@ impl Union<'_> {
             .ok_or(Error::Parameter(
                 "the filters hold items chosen to collide; add the items to one filter instead",
             ))?;
-        table.ghosts = table.totals.occupied.saturating_sub(self.items());
+        table.ghosts = table
+            .directory
+            .totals()
+            .occupied
+            .saturating_sub(self.items());
         Ok(table)
     }
 

@@ -3,7 +3,6 @@
 use std::ops::{AddAssign, SubAssign};
 
 use super::buckets::Buckets;
-use super::shape::{Shape, Size};
 use super::slot::Prefix;
 use super::spill::Spill;
 use crate::{Error, ItemHash, Result, storage};
@@ -25,12 +24,14 @@ impl Segment {
 
     /// Checks saved data for the segment whose first route is `start`. Returns it with its weight.
     pub(crate) fn restore(
-        (shape, size, start): (Shape, Size, u32),
-        slots: &[u8],
+        mut buckets: Buckets,
+        start: u32,
         stash: impl Iterator<Item = (Prefix, u64)>,
         repeats: impl Iterator<Item = (Prefix, u64)>,
     ) -> Result<(Self, u128)> {
-        let (buckets, weight) = Buckets::from_bytes(shape, size, slots)?
+        let (shape, size) = (buckets.shape, buckets.size);
+        let weight = buckets
+            .recount()
             .ok_or(Error::Damaged("a table slot is malformed"))?;
         let mut room = MAX_COPIES;
         let mut checked = |(item, copies): (Prefix, u64)| {
@@ -83,12 +84,13 @@ impl Segment {
         Prefix::join(slot, implied, size.level())
     }
 
+    #[inline(always)]
     pub(crate) fn totals(&self) -> Totals {
         let mut totals = Totals {
             occupied: self.buckets.used.into(),
             repeated: 0,
             slots: self.buckets.size.slots(),
-            bytes: storage::held(self.buckets.as_bytes().len() as u64),
+            bytes: storage::held(self.buckets.bytes.len() as u64),
         };
         if let Some(spill) = &self.spill {
             totals.occupied += spill.stash.len();

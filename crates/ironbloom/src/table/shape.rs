@@ -1,5 +1,6 @@
 //! The dimensions of a table, and how they follow from an error rate and a number of items.
 
+use super::layout::HEAD_BITS;
 use super::slot::{TAG_BITS, TAGS};
 
 /// The level at which a table stops splitting, with about 65 billion entries.
@@ -61,10 +62,15 @@ impl Shape {
         u32::from(self.width) - TAG_BITS - 1
     }
 
-    /// Whether slots have [extensions](super::layout).
+    /// The bits of a slot that follow its [head](super::layout).
+    #[inline(always)]
+    pub(super) fn extension_bits(self) -> usize {
+        usize::from(self.width).saturating_sub(HEAD_BITS)
+    }
+
     #[inline(always)]
     pub(super) fn is_wide(self) -> bool {
-        self.width > 16
+        self.extension_bits() > 0
     }
 
     pub(crate) fn is_valid(self) -> bool {
@@ -94,7 +100,7 @@ impl Shape {
 }
 
 /// The dimensions of one segment.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Size {
     /// Each half has 2^this buckets.
     pub bucket_bits: u8,

@@ -9,7 +9,7 @@ use super::*;
 use crate::batch::Items;
 use crate::{Simd, Unlimited, hash::mix};
 
-const COPIES: Rule = Rule::Copies { limit: u64::MAX };
+const COPIES: Rule = Rule::Copies { limit: None };
 
 fn hash(number: u64) -> ItemHash {
     ItemHash::new(&number.to_le_bytes(), 7)
@@ -41,7 +41,7 @@ fn entries(table: &Table) -> Vec<Prefix> {
 /// The running figures must be what a count from scratch gives.
 fn assert_consistent(table: &Table) {
     let copy = table.try_clone().unwrap();
-    assert_eq!(table.totals, copy.totals);
+    assert_eq!(table.directory.totals(), copy.directory.totals());
     let weights = entries(table).into_iter().map(|it| slot::weight(it.len()));
     assert_eq!({ table.weight.0 }, weights.sum());
 }
@@ -189,8 +189,7 @@ fn loading_accepts_exactly_the_segments_whose_slots_are_well_formed() {
                 let random = mix(number, trial) as usize;
                 let byte = &mut damaged.bytes[random % damaged.size.bytes(damaged.shape) as usize];
                 *byte = [0, *byte ^ (1 << (random >> 61))][trial as usize % 2];
-                let loaded = Buckets::from_bytes(damaged.shape, damaged.size, &damaged.bytes);
-                let weight = loaded.unwrap().map(|(_, weight)| weight);
+                let weight = damaged.recount();
                 assert_eq!(weight, naive_weight(&damaged), "{width} {number} {trial}");
                 verdicts[usize::from(weight.is_some())] += 1;
             }
@@ -200,13 +199,32 @@ fn loading_accepts_exactly_the_segments_whose_slots_are_well_formed() {
 }
 
 #[test]
+fn a_packed_segment_unpacks_to_the_same_slots_at_every_width_and_fill() {
+    for width in 8..=64 {
+        let mut table = empty(width, 3);
+        for number in 0..200 {
+            add(&mut table, hash(number));
+            if number % 3 == 0 {
+                assert!(table.remove(hash(number / 3)));
+            }
+            let (buckets, mut saved) = (&table.segment_at(0).buckets, Vec::new());
+            buckets.pack(&mut saved);
+            let len = Buckets::packed_len(buckets.shape, buckets.size, &saved);
+            assert_eq!(len, Some(saved.len()));
+            let copy = Buckets::unpack(buckets.shape, buckets.size, &saved).unwrap();
+            assert_eq!(copy.bytes, buckets.bytes, "{width} {number}");
+        }
+    }
+}
+
+#[test]
 fn a_refused_add_changes_nothing() {
     let mut table = empty(12, 3);
     let mut refusals = 0;
     for item in (0..3000).map(|number| hash(number / 3)) {
-        let before = (entries(&table), table.totals);
+        let before = (entries(&table), table.directory.totals());
         if table.add(item, COPIES, &mut 0_u64).is_err() {
-            assert_eq!((entries(&table), table.totals), before);
+            assert_eq!((entries(&table), table.directory.totals()), before);
             refusals += 1;
             add(&mut table, item);
         }

@@ -89,8 +89,3 @@ fn a_filter_grown_to_ten_million_takes_at_most_21_bits_an_item() {
     filter.insert_all(items(0..10_000_000)).unwrap();
     assert!(filter.stats().bytes * 8 <= 21 * 10_000_000, "{filter:?}");
 }
-
-#[test]
-fn a_tiny_filter_leaves_a_server_room_in_the_160_byte_size_class() {
-    assert!(size_of::<ironbloom::Filter>() <= 152);
-}

@@ -229,11 +229,13 @@ fn the_saved_samples_of_every_version_open_whole() {
 
 /// Replicas and AOF replay repeat the adds, so a change here makes them differ across versions.
 #[test]
-fn the_same_adds_still_give_the_bytes_of_the_newest_samples() {
-    for (name, fresh) in samples(SAMPLE_ITEMS) {
-        let file = std::fs::read(sample_path(format::VERSION, name)).unwrap();
-        let sample = format::read(file.as_slice()).unwrap();
-        assert!(digest(&sample) == digest(&fresh), "{name}");
+fn the_same_adds_still_give_the_contents_of_every_sample() {
+    for version in 1..=format::VERSION {
+        for (name, fresh) in samples(SAMPLE_ITEMS) {
+            let file = std::fs::read(sample_path(version, name)).unwrap();
+            let sample = format::read(file.as_slice()).unwrap();
+            assert!(digest(&sample) == digest(&fresh), "{name} {version}");
+        }
     }
 }
 
