@@ -55,7 +55,8 @@ pub fn add<'a>(
     rest: impl Iterator<Item = Word<'a>>,
 ) {
     let plan_bytes;
-    let mut words = vec![Word::Arg(key)];
+    let mut words = Vec::with_capacity(8 + rest.size_hint().1.unwrap_or(0));
+    words.push(Word::Arg(key));
     match &decision {
         None => {}
         Some(Decision::Create(plan)) => {

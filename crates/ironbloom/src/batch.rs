@@ -39,7 +39,7 @@ impl Items {
     }
 
     #[inline(always)]
-    fn include_if(&mut self, item: usize, condition: bool) {
+    pub(crate) fn include_if(&mut self, item: usize, condition: bool) {
         self.0 |= u64::from(condition) << item;
     }
 
@@ -71,22 +71,6 @@ impl Items {
             left &= left.wrapping_sub(1);
         }
         passed
-    }
-
-    /// Applies `change` to each in order, up to the first that it refuses.
-    #[inline(always)]
-    pub(crate) fn change(self, mut change: impl FnMut(usize) -> Result<bool>) -> Changed {
-        let mut changed = Changed::default();
-        for item in self {
-            match change(item) {
-                Ok(answer) => changed.answered_true.include_if(item, answer),
-                Err(error) => {
-                    changed.refused = Some((item, error));
-                    break;
-                }
-            }
-        }
-        changed
     }
 }
 
@@ -128,6 +112,21 @@ pub struct Changed {
 }
 
 impl Changed {
+    /// Takes down an item's answer, and breaks at a refusal.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, item: usize, answer: Result<bool>) -> ControlFlow<()> {
+        match answer {
+            Ok(answer) => {
+                self.answered_true.include_if(item, answer);
+                ControlFlow::Continue(())
+            }
+            Err(error) => {
+                self.refused = Some((item, error));
+                ControlFlow::Break(())
+            }
+        }
+    }
+
     /// How many of a block's first `len` items have an answer.
     #[inline(always)]
     pub(crate) fn answered(&self, len: usize) -> usize {
@@ -193,17 +192,21 @@ where
                 let Some(item) = ahead.next() else { break };
                 filter.prefetch(block[item]);
             }
-            items.change(
-                #[inline(always)]
-                |item| {
-                    if F::FETCH_AHEAD < BLOCK
-                        && let Some(later) = ahead.next()
-                    {
-                        filter.prefetch(block[later]);
-                    }
-                    step(&mut filter, block[item])
-                },
-            )
+            let mut changed = Changed::default();
+            for item in items {
+                if F::FETCH_AHEAD < BLOCK
+                    && let Some(later) = ahead.next()
+                {
+                    filter.prefetch(block[later]);
+                }
+                if changed
+                    .note(item, step(&mut filter, block[item]))
+                    .is_break()
+                {
+                    break;
+                }
+            }
+            changed
         },
     )
 }

@@ -289,13 +289,10 @@ impl Insert for Bloom {
                     .as_ref()
                     .map(|it| it.find(Simd::active(), block, items));
                 let items = items - held.unwrap_or_default();
-                Simd::active().run(
-                    #[inline(always)]
-                    || table.add_block(block, items, Rule::OnlyNew, allowance),
-                )
+                table.add_block(block, items, Rule::OnlyNew, allowance)
             }
             (_, None) => batch::prefetched(self, block, items, |filter, hash| {
-                filter.insert_hash(hash, allowance)
+                filter.insert_hashed(hash, allowance)
             }),
         }
     }

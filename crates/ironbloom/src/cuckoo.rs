@@ -171,10 +171,7 @@ impl Insert for Cuckoo {
         items: Items,
         allowance: &mut dyn Allowance,
     ) -> Changed {
-        Simd::active().run(
-            #[inline(always)]
-            || self.table.add_block(block, items, self.rule(), allowance),
-        )
+        self.table.add_block(block, items, self.rule(), allowance)
     }
 }
 

@@ -113,6 +113,12 @@ impl Layer {
     }
 
     #[inline(always)]
+    pub(super) fn is_set(&self, bytes: &[u8], hash: Hash, probe: u32) -> bool {
+        let (byte, bit) = self.place(hash, probe);
+        bytes[byte] >> bit & 1 == 1
+    }
+
+    #[inline(always)]
     pub(super) fn all_set(&self, bytes: &[u8], hash: Hash, probes: Range<u32>) -> bool {
         let places = self.places(hash, probes);
         places.fold(1, |all, (byte, bit)| all & (bytes[byte] >> bit)) == 1

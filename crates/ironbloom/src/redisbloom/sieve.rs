@@ -16,18 +16,20 @@ const SIFTING_PROBES: u32 = 6;
 
 /// Those of the items that have all their bits set in the layer.
 #[inline(always)]
-fn held_by(layer: &Layer, bytes: &[u8], block: &Block<Hash>, mut left: Items) -> Items {
+fn held_by(layer: Layer, bytes: &[u8], block: &Block<Hash>, mut left: Items) -> Items {
     let sifted = layer.hashes.min(SIFTING_PROBES);
     for probe in 0..sifted {
-        left = left.sift(
+        if left == Items::default() {
+            return left;
+        }
+        if bytes.len() >= CACHED_BYTES {
+            for item in left {
+                storage::prefetch(bytes, layer.place(block[item], probe).0);
+            }
+        }
+        left = left.that(
             #[inline(always)]
-            |item| {
-                let (byte, bit) = layer.place(block[item], probe);
-                storage::prefetch(bytes, byte);
-                (&bytes[byte], bit)
-            },
-            #[inline(always)]
-            |(byte, bit)| byte >> bit & 1 == 1,
+            |item| layer.is_set(bytes, block[item], probe),
         );
     }
     if bytes.len() >= CACHED_BYTES {
@@ -49,7 +51,7 @@ impl Bloom {
             || {
                 let mut held = Items::default();
                 for (layer, array) in self.newest_first().skip(self.layers.len() - count) {
-                    held = held | held_by(layer, &array.bytes, block, items - held);
+                    held = held | held_by(*layer, &array.bytes, block, items - held);
                 }
                 held
             },

@@ -1,9 +1,8 @@
 //! Adding an item: whether it takes a slot, and which.
 
-use super::buckets::Place;
-use super::directory::Router;
+use super::Table;
+use super::shape::MAX_LEVEL;
 use super::slot::{self, Prefix};
-use super::{Size, Table, shape};
 use crate::{Allowance, Error, ItemHash, Result};
 
 /// What an add does about the copies that a table holds already.
@@ -15,27 +14,6 @@ pub(crate) enum Rule {
     Copies { limit: Option<u64> },
 }
 
-/// Where an item belongs, for as long as its segment keeps its size.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Spot {
-    pub segment: usize,
-    pub size: Size,
-    pub place: Place,
-}
-
-impl Router<'_> {
-    #[inline(always)]
-    pub(super) fn spot(self, hash: ItemHash) -> Spot {
-        let segment = self.number(hash.high);
-        let buckets = &self.segments[segment].buckets;
-        Spot {
-            segment,
-            size: buckets.size,
-            place: buckets.place_of(hash),
-        }
-    }
-}
-
 impl Table {
     #[inline(always)]
     pub(crate) fn add(
@@ -44,21 +22,12 @@ impl Table {
         rule: Rule,
         allowance: &mut dyn Allowance,
     ) -> Result<bool> {
-        self.add_at(self.directory.router().spot(hash), hash, rule, allowance)
-    }
-
-    #[inline(always)]
-    pub(super) fn add_at(
-        &mut self,
-        Spot { segment, place, .. }: Spot,
-        hash: ItemHash,
-        rule: Rule,
-        allowance: &mut dyn Allowance,
-    ) -> Result<bool> {
-        let is_full = matches!(rule, Rule::Copies { limit: Some(it) } if self.distinct() >= it);
-        let segment = self.directory.numbered_mut(segment);
+        let is_full = !self.has_room_for(1, rule);
+        let segment = self.directory.get_mut(hash.high);
         let is_stashed = segment.has_stashed(hash);
         let buckets = &mut segment.buckets;
+        let place = buckets.place_of(hash);
+        buckets.prefetch_extensions(place);
         let pair = buckets.pair(place);
         let (matches, vacancy) = (buckets.confirmed(place, pair.candidates()), pair.vacancy());
         match rule {
@@ -71,13 +40,17 @@ impl Table {
             _ => {}
         }
         // Read first: a load that overlaps the count of used slots would wait for its store.
-        let known_bits = buckets.known_bits();
-        let has_room = u64::from(buckets.used) < shape::load_limit(buckets.size.slots());
-        match has_room && buckets.put_at(place, vacancy) {
-            true => self.count_new_slot(known_bits),
+        let share = buckets.size.share();
+        match buckets.is_below_load_limit() && buckets.put_at(place, vacancy) {
+            true => self.count_new_slots(1, share),
             false => self.add_crowded(hash, allowance)?,
         }
         Ok(true)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_room_for(&self, slots: u64, rule: Rule) -> bool {
+        !matches!(rule, Rule::Copies { limit: Some(limit) } if self.distinct() + slots > limit)
     }
 
     fn add_repeat(
@@ -92,10 +65,10 @@ impl Table {
         })
     }
 
-    /// Counts a new entry that knows `len` bits of its item's position.
+    /// Counts new entries, given the sum of their buckets' [shares](super::Size::share).
     #[inline(always)]
-    pub(super) fn count_new_slot(&mut self, len: u32) {
-        self.directory.count_slot(1);
-        self.weight.0 += slot::weight(len);
+    pub(super) fn count_new_slots(&mut self, count: i64, shares: u64) {
+        self.directory.count_slots(count);
+        self.weight.0 += u128::from(shares) * slot::weight(MAX_LEVEL + self.shape().tail_bits());
     }
 }

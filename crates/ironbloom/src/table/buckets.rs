@@ -4,7 +4,7 @@
 //! either half, and a bucket fills from its first slot.
 
 use super::pair::set_bits;
-use super::shape::{Shape, Size};
+use super::shape::{self, Shape, Size};
 use super::slot;
 use crate::{ItemHash, Result, storage};
 
@@ -20,8 +20,26 @@ pub(crate) struct Buckets {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     pub slot: u64,
-    pub left: usize,
-    pub right: usize,
+    /// Being short, these spare the checks of bounds a check for overflow.
+    buckets: [u16; 2],
+}
+
+impl Place {
+    #[inline(always)]
+    pub(super) fn new(slot: u64, left: usize, right: usize) -> Self {
+        let buckets = [left as u16, right as u16];
+        Self { slot, buckets }
+    }
+
+    #[inline(always)]
+    pub(super) fn left(self) -> usize {
+        self.buckets[0].into()
+    }
+
+    #[inline(always)]
+    pub(super) fn right(self) -> usize {
+        self.buckets[1].into()
+    }
 }
 
 impl Buckets {
@@ -60,22 +78,15 @@ impl Buckets {
     pub(super) fn place_of(&self, hash: ItemHash) -> Place {
         let bits = self.size.bucket_bits;
         let left = (hash.high >> (64 - bits)) as usize;
-        Place {
-            slot: slot::for_item(hash, self.size.level(), self.shape.width),
-            left,
-            right: self.other_bucket(left, slot::tag_of(hash)),
-        }
+        let slot = slot::for_item(hash, self.size.level(), self.shape.width);
+        Place::new(slot, left, self.other_bucket(left, slot::tag_of(hash)))
     }
 
     /// The place of an entry that may live in `bucket`, which is of either half.
     #[inline(always)]
     pub(super) fn place(&self, slot: u64, bucket: usize) -> Place {
         let other = self.other_bucket(bucket, slot);
-        Place {
-            slot,
-            left: bucket.min(other),
-            right: bucket.max(other),
-        }
+        Place::new(slot, bucket.min(other), bucket.max(other))
     }
 
     #[inline(always)]
@@ -93,9 +104,24 @@ impl Buckets {
     #[inline(always)]
     pub(super) fn prefetch(&self, place: Place) {
         self.pair(place).prefetched();
-        for bucket in [place.left, place.right] {
-            self.prefetch_extension(self.indices(bucket).start + 3);
+        self.prefetch_extensions(place);
+    }
+
+    /// Lets the extensions that the heads may call for arrive with them.
+    #[inline(always)]
+    pub(super) fn prefetch_extensions(&self, place: Place) {
+        if self.shape.is_wide() {
+            for bucket in [place.left(), place.right()] {
+                let indices = self.indices(bucket);
+                self.prefetch_extension(indices.start);
+                self.prefetch_extension(indices.end - 1);
+            }
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_below_load_limit(&self) -> bool {
+        shape::is_below_load_limit(self.used.into(), self.size.slots())
     }
 
     /// The slots that cover the item, as bits of a [`Pair`](super::pair::Pair)'s result.

@@ -79,10 +79,16 @@ impl Directory {
     }
 
     #[inline(always)]
-    pub(super) fn numbered_mut(&mut self, number: usize) -> &mut Segment {
+    pub(super) fn get_mut(&mut self, position: u64) -> &mut Segment {
+        let number = self.router().number(position);
+        &mut self.segments_mut()[number]
+    }
+
+    #[inline(always)]
+    pub(super) fn segments_mut(&mut self) -> &mut [Segment] {
         match self {
-            Self::One(segment) => segment,
-            Self::Many(many) => &mut many.segments[number],
+            Self::One(segment) => std::slice::from_mut(segment),
+            Self::Many(many) => &mut many.segments,
         }
     }
 
@@ -102,9 +108,9 @@ impl Directory {
         }
     }
 
-    /// Counts a slot that was filled or emptied through [`numbered_mut`](Self::numbered_mut).
+    /// Counts slots that were filled or emptied other than by [`change`](Self::change).
     #[inline(always)]
-    pub(super) fn count_slot(&mut self, change: i64) {
+    pub(super) fn count_slots(&mut self, change: i64) {
         if let Self::Many(many) = self {
             many.totals.occupied = many.totals.occupied.wrapping_add_signed(change);
         }
@@ -112,7 +118,7 @@ impl Directory {
 
     /// Makes any change to the segment at `position`.
     pub(super) fn change<R>(&mut self, position: u64, change: impl FnOnce(&mut Segment) -> R) -> R {
-        let segment = self.numbered_mut(self.router().number(position));
+        let segment = self.get_mut(position);
         let before = segment.totals();
         let result = change(segment);
         let (after, has_stash) = (segment.totals(), segment.has_stash());

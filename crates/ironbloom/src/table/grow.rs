@@ -1,6 +1,7 @@
 //! Making room for an entry, one segment at a time.
 
-use super::add::Spot;
+use arrayvec::ArrayVec;
+
 use super::buckets::Buckets;
 use super::segment::Segment;
 use super::shape::Size;
@@ -27,12 +28,10 @@ impl Table {
             }
             None => allowance,
         };
-        let router = self.directory.router();
-        let Spot { segment, place, .. } = router.spot(hash);
-        let buckets = &mut self.directory.numbered_mut(segment).buckets;
-        if buckets.put(place) {
-            let len = buckets.known_bits();
-            self.count_new_slot(len);
+        let buckets = &mut self.directory.get_mut(hash.high).buckets;
+        if buckets.put(buckets.place_of(hash)) {
+            let share = buckets.size.share();
+            self.count_new_slots(1, share);
             return Ok(());
         }
         self.change_spill(hash, |spill| {
@@ -89,7 +88,7 @@ fn raise<const N: usize>(old: &Buckets, size: Size) -> Result<[Buckets; N]> {
     let mut size = size;
     loop {
         let empty = (0..N).map(|_| Buckets::new(old.shape, size));
-        let Ok(mut new) = <[_; N]>::try_from(empty.collect::<Result<Vec<_>>>()?) else {
+        let Ok(mut new) = empty.collect::<Result<ArrayVec<_, N>>>()?.into_inner() else {
             unreachable!("there are N of them");
         };
         let fits = Simd::active().run(
@@ -110,7 +109,7 @@ fn raise<const N: usize>(old: &Buckets, size: Size) -> Result<[Buckets; N]> {
 fn distribute<const N: usize>(old: &Buckets, new: &mut [Buckets; N]) -> bool {
     let size = new[0].size;
     let room = usize::from(size.bucket_slots);
-    let mut left_over = Vec::with_capacity(old.size.buckets());
+    let mut left_over = Vec::with_capacity(old.size.buckets() / 2);
     let mut used = [0; N];
     let mut fillers = new.each_mut().map(Buckets::filler);
     for bucket in 0..old.size.buckets() {

@@ -35,7 +35,6 @@ pub(crate) use shape::{Shape, Size};
 pub(crate) use slot::Prefix;
 pub(crate) use spill::Counts;
 
-use self::add::Spot;
 use self::pair::set_bits;
 use self::spill::Spill;
 use crate::{ItemHash, Result, storage};
@@ -104,6 +103,7 @@ impl Table {
         self.directory.router().at(route)
     }
 
+    #[inline(always)]
     pub(crate) fn shape(&self) -> Shape {
         self.directory.router().shape
     }
@@ -173,9 +173,9 @@ impl Table {
             // Only ghosts are left, and deleting one would make the count of later items too low.
             return false;
         }
-        let router = self.directory.router();
-        let Spot { segment, place, .. } = router.spot(hash);
-        let Segment { buckets, spill } = &router.segments[segment];
+        let Segment { buckets, spill } = self.directory.get(hash.high);
+        let place = buckets.place_of(hash);
+        buckets.prefetch_extensions(place);
         let known_bits =
             |bit| buckets.size.level() + slot::tail_bits(buckets.get(buckets.index_of(place, bit)));
         let matches = set_bits(buckets.matches(place));
@@ -186,11 +186,8 @@ impl Table {
         let Some((len, bit)) = longest else {
             return false;
         };
-        self.directory
-            .numbered_mut(segment)
-            .buckets
-            .remove(place, bit);
-        self.directory.count_slot(-1);
+        self.directory.get_mut(hash.high).buckets.remove(place, bit);
+        self.directory.count_slots(-1);
         self.weight.0 -= slot::weight(len);
         true
     }

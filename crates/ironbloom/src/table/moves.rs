@@ -16,8 +16,8 @@ impl Buckets {
     /// Stores an entry whose buckets are full. If no moves make room, nothing changes.
     #[inline(never)]
     pub(super) fn put_by_moving(&mut self, place: Place) -> bool {
-        let (mut bucket, mut carried) = (place.right, place.slot);
-        if self.displace_one(place.left, carried) {
+        let (mut bucket, mut carried) = (place.right(), place.slot);
+        if self.displace_one(place.left(), carried) {
             return true;
         }
         let mut evicted = [0_u16; MAX_EVICTIONS];
@@ -94,20 +94,20 @@ impl Buckets {
     /// Fetches what [`put_by_moving`](Self::put_by_moving) reads first.
     #[inline(always)]
     pub(super) fn prefetch_likely_moves(&self, place: Place) {
-        self.prefetch_others(place.left, self.likely_movers(place.left));
+        self.prefetch_others(place.left(), self.likely_movers(place.left()));
     }
 
     /// Once that has arrived, fetches what it reads next.
     #[inline(always)]
     pub(super) fn prefetch_rest_of_move(&self, place: Place) {
-        let likely = self.likely_movers(place.left);
-        let unlikely = likely.end..self.indices(place.left).end;
-        match self.first_move(place.left, likely) {
+        let likely = self.likely_movers(place.left());
+        let unlikely = likely.end..self.indices(place.left()).end;
+        match self.first_move(place.left(), likely) {
             Some((from, to)) => {
                 self.prefetch_extension(from);
                 self.prefetch_extension(to);
             }
-            None => self.prefetch_others(place.left, unlikely),
+            None => self.prefetch_others(place.left(), unlikely),
         }
     }
 }

@@ -6,6 +6,7 @@
 use wide::{i8x16, i16x8};
 
 use super::buckets::{Buckets, Place};
+use super::layout::HEAD_BYTES;
 use super::slot;
 use crate::storage;
 
@@ -20,16 +21,14 @@ pub(super) struct Pair<'a> {
 impl Buckets {
     #[inline(always)]
     pub(super) fn pair(&self, place: Place) -> Pair<'_> {
-        let heads = |first: usize| -> &[u8; 16] {
-            let first = 2 * (first as u32 as usize);
-            let bytes = self.bytes[first..first + 16].try_into();
-            bytes.expect("the range has this length")
+        let left = self.indices(place.left()).start * HEAD_BYTES;
+        let right_end = self.indices(place.right()).end * HEAD_BYTES;
+        let both = &self.bytes[left..right_end];
+        let (Some(left), Some(right)) = (both.first_chunk(), both.last_chunk()) else {
+            unreachable!("two buckets have more than 8 slots");
         };
         Pair {
-            heads: [
-                heads(self.index_of(place, 0)),
-                heads(self.index_of(place, 8)),
-            ],
+            heads: [left, right],
             bucket_slots: self.size.bucket_slots,
             item_head: (place.slot >> 48) as i16,
         }
@@ -40,10 +39,7 @@ impl Buckets {
     pub(super) fn side_by_side(&self) -> impl Iterator<Item = [u16; 2]> {
         (0..self.size.buckets()).step_by(2).map(
             #[inline(always)]
-            |left| {
-                let (slot, right) = (0, left + 1);
-                self.pair(Place { slot, left, right }).used()
-            },
+            |left| self.pair(Place::new(0, left, left + 1)).used(),
         )
     }
 
@@ -52,8 +48,8 @@ impl Buckets {
     pub(super) fn index_of(&self, place: Place, bit: u32) -> usize {
         let first = std::hint::select_unpredictable(
             bit < 8,
-            self.indices(place.left).start,
-            self.indices(place.right).end.wrapping_sub(16),
+            self.indices(place.left()).start,
+            self.indices(place.right()).end.wrapping_sub(16),
         );
         first.wrapping_add(bit as usize)
     }
@@ -73,7 +69,8 @@ impl Pair<'_> {
     /// The bits that stand for slots of the two buckets, and not of their neighbours.
     #[inline(always)]
     fn own(self) -> u16 {
-        [0xff_ff, 0xf8_1f, 0xfc_3f, 0xfe_7f][usize::from(self.bucket_slots % 4)]
+        let own = !(u32::MAX << (2 * self.bucket_slots)) as u16;
+        own.rotate_right(self.bucket_slots.into())
     }
 
     #[inline(always)]

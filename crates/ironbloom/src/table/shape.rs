@@ -23,6 +23,12 @@ pub(super) fn load_limit(slots: u64) -> u64 {
     slots - slots / 12
 }
 
+/// `used < load_limit(slots)`, without a division.
+#[inline(always)]
+pub(super) fn is_below_load_limit(used: u64, slots: u64) -> bool {
+    12 * used < 11 * slots
+}
+
 /// What all segments of one table have in common.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Shape {
@@ -100,7 +106,7 @@ impl Shape {
 }
 
 /// The dimensions of one segment.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Size {
     /// Each half has 2^this buckets.
     pub bucket_bits: u8,
@@ -157,6 +163,12 @@ impl Size {
     #[inline(always)]
     pub(crate) fn level(self) -> u32 {
         u32::from(self.bucket_bits) + u32::from(self.depth)
+    }
+
+    /// The share of all positions that lead to one pair of buckets, in units of 2^−[`MAX_LEVEL`].
+    #[inline(always)]
+    pub(super) fn share(self) -> u64 {
+        1 << (MAX_LEVEL - self.level())
     }
 
     #[inline(always)]
