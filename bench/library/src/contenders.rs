@@ -7,38 +7,30 @@ use foldhash::fast::FixedState;
 use ironbloom::{Insert, Lookup, Unlimited, Window};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Item;
-
 /// Both calls return how many items answered true.
 pub trait Contender {
-    fn add(&mut self, items: &[Item]) -> u64;
-    fn check(&self, items: &[Item]) -> u64;
-}
-
-/// Hides an item's length from the compiler, as it is hidden in a real program.
-fn slices(items: &[Item]) -> impl Iterator<Item = &[u8]> {
-    let len = std::hint::black_box(size_of::<Item>());
-    items.iter().map(move |item| &item[..len])
+    fn add(&mut self, items: &[&[u8]]) -> u64;
+    fn check(&self, items: &[&[u8]]) -> u64;
 }
 
 fn count(answers: impl Iterator<Item = bool>) -> u64 {
     answers.map(u64::from).sum()
 }
 
-fn check_batch(filter: &impl Lookup, items: &[Item]) -> u64 {
+fn check_batch(filter: &impl Lookup, items: &[&[u8]]) -> u64 {
     let mut present = 0;
-    filter.contains_each(slices(items), |answer| present += u64::from(answer));
+    filter.contains_each(items, |answer| present += u64::from(answer));
     present
 }
 
 pub struct Batched<F>(pub F);
 
 impl<F: Insert> Contender for Batched<F> {
-    fn add(&mut self, items: &[Item]) -> u64 {
-        self.0.insert_all(slices(items)).expect("the filter grows")
+    fn add(&mut self, items: &[&[u8]]) -> u64 {
+        self.0.insert_all(items).expect("the filter grows")
     }
 
-    fn check(&self, items: &[Item]) -> u64 {
+    fn check(&self, items: &[&[u8]]) -> u64 {
         check_batch(&self.0, items)
     }
 }
@@ -46,12 +38,16 @@ impl<F: Insert> Contender for Batched<F> {
 pub struct OneByOne<F>(pub F);
 
 impl<F: Insert> Contender for OneByOne<F> {
-    fn add(&mut self, items: &[Item]) -> u64 {
-        count(slices(items).map(|item| self.0.insert(item).expect("the filter grows")))
+    fn add(&mut self, items: &[&[u8]]) -> u64 {
+        count(
+            items
+                .iter()
+                .map(|item| self.0.insert(item).expect("the filter grows")),
+        )
     }
 
-    fn check(&self, items: &[Item]) -> u64 {
-        count(slices(items).map(|item| self.0.contains(item)))
+    fn check(&self, items: &[&[u8]]) -> u64 {
+        count(items.iter().map(|item| self.0.contains(item)))
     }
 }
 
@@ -73,15 +69,15 @@ impl Sliding {
 }
 
 impl Contender for Sliding {
-    fn add(&mut self, items: &[Item]) -> u64 {
+    fn add(&mut self, items: &[&[u8]]) -> u64 {
         let now = UNIX_EPOCH + Duration::from_millis(self.added);
         self.added += items.len() as u64;
         let writer = self.window.at_mut(now, &mut Unlimited);
-        let added = writer.and_then(|mut writer| writer.insert_all(slices(items)));
+        let added = writer.and_then(|mut writer| writer.insert_all(items));
         added.expect("the window grows")
     }
 
-    fn check(&self, items: &[Item]) -> u64 {
+    fn check(&self, items: &[&[u8]]) -> u64 {
         check_batch(&self.window.at(UNIX_EPOCH), items)
     }
 }
@@ -101,13 +97,17 @@ impl Fastbloom {
 }
 
 impl Contender for Fastbloom {
-    fn add(&mut self, items: &[Item]) -> u64 {
-        let hashes = slices(items).map(|item| FixedState::default().hash_one(item));
+    fn add(&mut self, items: &[&[u8]]) -> u64 {
+        let hashes = items
+            .iter()
+            .map(|item| FixedState::default().hash_one(item));
         count(hashes.map(|hash| !self.0.insert_hash(hash)))
     }
 
-    fn check(&self, items: &[Item]) -> u64 {
-        let hashes = slices(items).map(|item| FixedState::default().hash_one(item));
+    fn check(&self, items: &[&[u8]]) -> u64 {
+        let hashes = items
+            .iter()
+            .map(|item| FixedState::default().hash_one(item));
         count(hashes.map(|hash| self.0.contains_hash(hash)))
     }
 }
@@ -122,11 +122,19 @@ impl SplitBlock {
 }
 
 impl Contender for SplitBlock {
-    fn add(&mut self, items: &[Item]) -> u64 {
-        count(slices(items).map(|item| !self.0.insert_hash(xxh3_128(item) as u64)))
+    fn add(&mut self, items: &[&[u8]]) -> u64 {
+        count(
+            items
+                .iter()
+                .map(|item| !self.0.insert_hash(xxh3_128(item) as u64)),
+        )
     }
 
-    fn check(&self, items: &[Item]) -> u64 {
-        count(slices(items).map(|item| self.0.contains_hash(xxh3_128(item) as u64)))
+    fn check(&self, items: &[&[u8]]) -> u64 {
+        count(
+            items
+                .iter()
+                .map(|item| self.0.contains_hash(xxh3_128(item) as u64)),
+        )
     }
 }

@@ -11,11 +11,18 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::contenders::{Batched, Contender, Fastbloom, OneByOne, Sliding, SplitBlock};
 
-type Item = [u8; 26];
-
 const BATCH: u64 = 1000;
 const CHECKS: u64 = 3_000_000;
-const RUNS: usize = 3;
+const RUNS: usize = 5;
+
+/// The items in one row's turn. Refilling the cache after the others' turns is a small part of it.
+const TURN: u64 = 1_000_000;
+
+// The columns.
+const ADD: usize = 0;
+const HIT: usize = 1;
+const MISS: usize = 2;
+const ERROR: usize = 3;
 
 /// A prime above any item count. Stepping by it visits every item once, far from the one before.
 const STRIDE: u64 = 2_654_435_761;
@@ -56,6 +63,7 @@ const KINDS: &[Row] = &[
     ("grown, 1e-4", |_| Box::new(Batched(bloom(100, 1e-4)))),
     ("grown, 1e-6", |_| Box::new(Batched(bloom(100, 1e-6)))),
     ("cuckoo, 0.01", |n| Box::new(Batched(cuckoo(n, 0.01)))),
+    ("cuckoo, 1e-4", |n| Box::new(Batched(cuckoo(n, 1e-4)))),
     ("cuckoo, 1e-6", |n| Box::new(Batched(cuckoo(n, 1e-6)))),
     ("window, 0.01", |n| Box::new(Sliding::new(n, 0.01))),
 ];
@@ -66,43 +74,62 @@ const GROUPS: [(&str, u64, &[Row]); 3] = [
     ("kinds", 10_000_000, KINDS),
 ];
 
-/// Makes the numbered items a batch at a time, and returns the CPU nanoseconds that `work` took for
-/// each item and the share that answered true.
+/// Makes the numbered items a batch at a time. Returns the CPU nanoseconds that `work` took, and how
+/// many it answered true.
 fn pass(
     positions: Range<u64>,
     number: impl Fn(u64) -> u64,
-    mut work: impl FnMut(&[Item]) -> u64,
-) -> (f64, f64) {
+    mut work: impl FnMut(&[&[u8]]) -> u64,
+) -> (i64, u64) {
     let cpu_nanos = || {
         let time = clock_gettime(ClockId::ThreadCPUTime);
         time.tv_sec * 1_000_000_000 + time.tv_nsec
     };
     let mut items = [*b"user0000000000@example.com"; BATCH as usize];
     let (mut nanos, mut ones) = (0, 0);
-    for first in positions.clone().step_by(BATCH as usize) {
+    for first in positions.step_by(BATCH as usize) {
         for (item, position) in items.iter_mut().zip(first..) {
             // The leading 1 pads the number to a fixed width.
             let number = 1_000_000_000 + number(position);
             item[4..14].copy_from_slice(itoa::Buffer::new().format(number).as_bytes());
         }
+        // Each has a length of its own, as in a real program.
+        let slices = items.each_ref().map(|item| item.as_slice());
         // Reading this clock is a system call, so its own cost is measured and taken off.
         let (before, start) = (cpu_nanos(), cpu_nanos());
-        ones += work(&items);
+        ones += work(&slices);
         nanos += cpu_nanos() - start - (start - before);
     }
-    let count = (positions.end - positions.start) as f64;
-    (nanos as f64 / count, ones as f64 / count)
+    (nanos, ones)
 }
 
-/// Nanoseconds for an add, a hit and a miss, and the error rate.
-fn run(mut filter: Box<dyn Contender>, items: u64) -> [f64; 4] {
-    let (add, _) = pass(0..items, |number| number, |batch| filter.add(batch));
-    let member = |position| position * STRIDE % items;
-    let (hit, found) = pass(0..CHECKS, member, |batch| filter.check(batch));
-    assert_eq!(found, 1.0, "items were lost");
-    let strangers = items..items + CHECKS;
-    let (miss, error) = pass(strangers, |number| number, |batch| filter.check(batch));
-    [add, hit, miss, error]
+/// For each row, the nanoseconds for an add, a hit and a miss, and the error rate. The rows take
+/// turns, so that all meet the same state of the machine.
+fn run(rows: &[&Row], items: u64) -> Vec<[f64; 4]> {
+    let mut filters: Vec<_> = rows.iter().map(|(_, make)| make(items)).collect();
+    let mut figures = vec![[0.0; 4]; rows.len()];
+    for (work, count) in [(ADD, items), (HIT, CHECKS), (MISS, CHECKS)] {
+        for first in (0..count).step_by(TURN as usize) {
+            let turn = first..count.min(first + TURN);
+            for (filter, figures) in filters.iter_mut().zip(&mut figures) {
+                let (nanos, ones) = match work {
+                    ADD => pass(turn.clone(), |it| it, |batch| filter.add(batch)),
+                    HIT => pass(
+                        turn.clone(),
+                        |it| it * STRIDE % items,
+                        |it| filter.check(it),
+                    ),
+                    _ => pass(turn.clone(), |it| items + it, |batch| filter.check(batch)),
+                };
+                assert!(work != HIT || ones == turn.end - first, "items were lost");
+                figures[work] += nanos as f64 / count as f64;
+                if work == MISS {
+                    figures[ERROR] += ones as f64 / count as f64;
+                }
+            }
+        }
+    }
+    figures
 }
 
 fn main() {
@@ -115,8 +142,7 @@ fn main() {
         let names = |row: &Row, word: &String| group.contains(word) || row.0.contains(word);
         let is_wanted = |row: &&Row| wanted.is_empty() || wanted.iter().any(|it| names(row, it));
         let rows: Vec<&Row> = rows.iter().filter(is_wanted).collect();
-        let round = |_| Vec::from_iter(rows.iter().map(|(_, make)| run(make(items), items)));
-        let rounds: [_; RUNS] = std::array::from_fn(round);
+        let rounds: [_; RUNS] = std::array::from_fn(|_| run(&rows, items));
         for (index, (name, _)) in rows.iter().enumerate() {
             let [add, hit, miss, error] = std::array::from_fn(|figure| {
                 let mut figures = rounds.each_ref().map(|round| round[index][figure]);
