@@ -34,6 +34,17 @@ pub const SCENARIOS: &[Scenario] = &[
         ..both(BLOOM)
     },
     Scenario {
+        name: "floor-single",
+        about: "the same for `BF.EXISTS`, pipelined by 64",
+        items: 0,
+        batch: 64,
+        works: &[(Miss, None)],
+        ..both(Side {
+            check: pipeline("BF.EXISTS {key}"),
+            ..BLOOM
+        })
+    },
+    Scenario {
         name: "bloom-grown",
         about: "a Bloom filter that nobody reserved",
         works: &[(Add, Some(7.0)), (Hit, Some(6.0)), (Miss, Some(8.0))],
