@@ -1,8 +1,8 @@
 //! What every batch call is made of: blocks of hashes, and sets of the items in a block.
 //!
-//! A block goes through each step in a short loop of its own, so that the CPU overlaps the cache
-//! misses of many items. In a virtual machine a prefetch that misses the TLB takes as long as
-//! hundreds of instructions, so one long loop that does everything overlaps only two or three.
+//! A block goes through each step in a loop of its own, so that the CPU overlaps the cache misses of
+//! many items. In a virtual machine a prefetch that misses the TLB takes as long as hundreds of
+//! instructions, so one long loop that does everything overlaps only two or three.
 
 use std::num::NonZero;
 use std::ops::{BitOr, ControlFlow, Deref, Sub};
@@ -11,7 +11,7 @@ use arrayvec::ArrayVec;
 
 use crate::{Error, Lookup, Result, Simd};
 
-/// A set of this many items is one word. Half as many take 4 ns more for each cache line.
+/// A set of this many items is one word. Smaller blocks wait longer for their first cache line.
 const BLOCK: usize = u64::BITS as usize;
 
 /// The hashes of consecutive items.
@@ -169,6 +169,23 @@ where
             }
         },
     )
+}
+
+/// Those of the items that seem present, each asked on its own.
+#[inline(always)]
+pub(crate) fn present<F: Lookup + ?Sized>(
+    filter: &F,
+    block: &Block<F::Hash>,
+    items: Items,
+) -> Items {
+    let checked = prefetched(
+        filter,
+        block,
+        items,
+        #[inline(always)]
+        |filter, hash| Ok(filter.contains_hash(hash)),
+    );
+    checked.answered_true
 }
 
 /// Applies `step` to each item in order, once its memory has had time to arrive, up to the first

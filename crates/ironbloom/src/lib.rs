@@ -44,14 +44,12 @@ pub mod format;
 mod hash;
 mod only_new;
 mod operations;
-mod parts;
 mod plan;
 pub mod redisbloom;
 mod simd;
 mod stats;
 mod storage;
 mod table;
-mod union;
 mod window;
 
 pub use allowance::{Allowance, Unlimited};

@@ -34,14 +34,7 @@ pub trait Lookup {
     #[doc(hidden)]
     #[inline]
     fn contains_block(&self, block: &Block<Self::Hash>, items: Items) -> Items {
-        let checked = batch::prefetched(
-            self,
-            block,
-            items,
-            #[inline(always)]
-            |filter, hash| Ok(filter.contains_hash(hash)),
-        );
-        checked.answered_true
+        batch::present(self, block, items)
     }
 
     /// False if the item is certainly absent; true if it may be present.

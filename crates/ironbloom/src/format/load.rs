@@ -5,7 +5,7 @@ use super::dump::Pieces;
 use super::header::Header;
 use super::piece::{self, Loaded, Piece, Position, Stage};
 use crate::blocked::Blocked;
-use crate::parts::Parts;
+use crate::bloom::Parts;
 use crate::plan::Design;
 use crate::table::{self, Shape, Table};
 use crate::window::{self, Generation};

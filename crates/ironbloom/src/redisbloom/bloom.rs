@@ -212,14 +212,7 @@ impl Lookup for Bloom {
         if self.layers.len() > 1 || self.layers[0].hashes > FEW_HASHES {
             return self.held_by_oldest(self.layers.len(), block, items);
         }
-        let checked = batch::prefetched(
-            self,
-            block,
-            items,
-            #[inline(always)]
-            |filter, hash| Ok(filter.contains_hash(hash)),
-        );
-        checked.answered_true
+        batch::present(self, block, items)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The union of Bloom filters, where it keeps their promise.
 
+use super::Parts;
 use crate::blocked::Blocked;
-use crate::parts::Parts;
 use crate::table::{Shape, Size, Table};
 use crate::{Allowance, Bloom, Error, MAX_CAPACITY, Result};
 
