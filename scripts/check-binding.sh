@@ -40,6 +40,7 @@ each() {
 #include <type_traits>
 using Pointer = void *; using c_int = int; using c_long = long; using u32 = unsigned;
 using usize = size_t; using u64 = uint64_t; using i64 = int64_t; using f64 = double;
+struct Event { u64 id, dataver; };
 template <class T> struct Class {
     using Type = char[std::is_pointer_v<T> ? 100 : sizeof(T) + 20 * std::is_floating_point_v<T>];
 };

@@ -1,16 +1,14 @@
-//! Calls from the server outside the module's commands: a timer, and the event of `COPY`.
+//! Calls from the server outside the module's commands: its periodic work, and the event of `COPY`.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicPtr, Ordering::Relaxed};
 
 use crate::ffi::{self, api};
 use crate::guard::{or_abort, recover};
 use crate::server_info::is_valkey;
 use crate::{Arg, Context, Keyspace, Module, Setup};
-
-const TICK_MILLIS: i64 = 1000;
 
 /// A context that is never freed. It is null once it has been used, and on a server too old to have `COPY`.
 static SUBSCRIBER: AtomicPtr<ffi::Ctx> = AtomicPtr::new(ptr::null_mut());
@@ -24,9 +22,10 @@ impl Setup<'_> {
             if let Some(detach) = api().GetDetachedThreadSafeContext {
                 SUBSCRIBER.store(detach(self.raw), Relaxed);
             }
-            // This symbol came with Redis 7.0. Redis 5 crashes on a timer that is made while loading.
-            if api().LoadConfigs.is_some() {
-                (api().CreateTimer)(self.raw, 0, tick::<M>, ptr::null_mut());
+            // Not a timer: Redis crashes if the module holds one when `MODULE LOADEX` is undone.
+            if let Some(subscribe) = api().SubscribeToServerEvent {
+                let (id, dataver) = (ffi::EVENT_CRON_LOOP, 1);
+                subscribe(self.raw, ffi::Event { id, dataver }, cron::<M>);
             }
         }
     }
@@ -49,11 +48,12 @@ pub fn watch_copies() {
     }
 }
 
-unsafe extern "C" fn tick<M: Module>(raw: *mut ffi::Ctx, _data: *mut c_void) {
+unsafe extern "C" fn cron<M: Module>(raw: *mut ffi::Ctx, _: ffi::Event, _: u64, _: *mut c_void) {
+    static LAST_SECOND: AtomicI64 = AtomicI64::new(0);
     // SAFETY: the context is alive until the callback returns.
-    unsafe {
-        recover(|| M::tick(&Context::new(raw)));
-        (api().CreateTimer)(raw, TICK_MILLIS, tick::<M>, ptr::null_mut());
+    let (ctx, second) = unsafe { (&Context::new(raw), (api().Milliseconds)() / 1000) };
+    if LAST_SECOND.swap(second, Relaxed) != second {
+        recover(|| M::tick(ctx));
     }
 }
 

@@ -24,7 +24,7 @@ pub trait Module {
     /// Fills the module's section of `INFO`.
     fn info(info: &mut Info);
 
-    /// Runs once the server has started, and then every second. It never runs before Redis 7.0.
+    /// Runs once the server has started, and then every second. It never runs before Redis 6.0.
     fn tick(ctx: &Context);
 
     /// Runs within a `COPY` that has made the key `name`, once [`watch_copies`](crate::watch_copies)
@@ -67,7 +67,7 @@ impl Setup<'_> {
         }
         self.commands::<M>()?;
         M::load(self)?;
-        // Last, because a timer would outlive a module that fails to load.
+        // Last, because some servers keep the subscriptions of a module that fails to load.
         self.events::<M>();
         Ok(())
     }

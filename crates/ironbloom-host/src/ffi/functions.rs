@@ -44,7 +44,6 @@ functions! {
         fn GetClientId(*mut Ctx) -> u64;
         fn Log(*mut Ctx, *const c_char, *const c_char, ...);
         fn Milliseconds() -> i64;
-        fn CreateTimer(*mut Ctx, i64, TimerFn, *mut c_void) -> u64;
         fn SubscribeToKeyspaceEvents(*mut Ctx, c_int, KeyEventFn) -> c_int;
 
         fn CreateString(*mut Ctx, *const c_char, usize) -> *mut Str;
@@ -87,6 +86,7 @@ functions! {
         // Redis 6.0 and 6.2
         fn SetModuleOptions(*mut Ctx, c_int);
         fn GetDetachedThreadSafeContext(*mut Ctx) -> *mut Ctx;
+        fn SubscribeToServerEvent(*mut Ctx, Event, EventFn) -> c_int;
         fn IsIOError(*mut Io) -> c_int;
         fn SignalModifiedKey(*mut Ctx, *mut Str) -> c_int;
         fn NotifyKeyspaceEvent(*mut Ctx, c_int, *const c_char, *mut Str) -> c_int;

@@ -61,12 +61,19 @@ pub(crate) const ARG_MULTIPLE: c_int = 1 << 1;
 pub(crate) type GetApi = unsafe extern "C" fn(*const c_char, *mut c_void) -> c_int;
 pub(crate) type CommandFn = unsafe extern "C" fn(*mut Ctx, *mut *mut Str, c_int) -> c_int;
 pub(crate) type InfoFn = unsafe extern "C" fn(*mut InfoCtx, c_int);
-pub(crate) type TimerFn = unsafe extern "C" fn(*mut Ctx, *mut c_void);
+pub(crate) type EventFn = unsafe extern "C" fn(*mut Ctx, Event, u64, *mut c_void);
 pub(crate) type KeyEventFn =
     unsafe extern "C" fn(*mut Ctx, c_int, *const c_char, *mut Str) -> c_int;
 pub(crate) type GetConfigFn = unsafe extern "C" fn(*const c_char, *mut c_void) -> *mut Str;
 pub(crate) type SetConfigFn =
     unsafe extern "C" fn(*const c_char, *mut Str, *mut c_void, *mut *mut Str) -> c_int;
+
+#[repr(C)]
+pub(crate) struct Event {
+    pub id: u64,
+    pub dataver: u64,
+}
+pub(crate) const EVENT_CRON_LOOP: u64 = 8;
 
 /// Version 3 of the struct, which ends with `defrag`. Older servers read a prefix of it.
 #[repr(C)]

@@ -1,6 +1,6 @@
 //! Load arguments and settings choose the defaults of new filters.
 
-use ironbloom_testkit::{Client, Program, Reply, Server};
+use ironbloom_testkit::{Client, Module, Program, Reply, Server};
 
 /// The capacity and error rate of a filter that an add creates.
 fn bloom_defaults(client: &mut Client) -> (i64, f64) {
@@ -94,4 +94,29 @@ fn a_setting_in_the_file_overrides_a_load_argument_and_config_set_overrides_both
         ))
         .ok();
     assert_eq!(bloom_defaults(&mut client), (900, 0.05));
+}
+
+#[test]
+fn a_typo_in_loading_the_module_into_a_running_server_is_an_error_that_it_survives() {
+    let program = Program::under_test();
+    let mut setup = Server::setup().module(None);
+    let mut typos = vec![("MODULE LOAD", ["LAYOUT", "native", "LAYUOT"])];
+    if program.has("MODULE LOADEX", 7, 0) {
+        setup = setup.config("enable-module-command yes");
+        // An unknown name there crashes Valkey 9.1 with any module that has a data type.
+        let typo = match program.is_valkey() {
+            true => ["CONFIG", "bf.bf-layout", "natvie"],
+            false => ["CONFIG", "bf-layuot", "native"],
+        };
+        typos.push(("MODULE LOADEX", typo));
+    }
+    let (server, path) = (setup.start(), Module::Ironbloom.path());
+    let mut client = server.client();
+    for (command, typo) in typos {
+        let words = [path.to_str().unwrap()].into_iter().chain(typo);
+        client.run_with(command, words).fails_with("Error loading");
+    }
+    // The server's periodic work must not call a module that is gone.
+    client.run("BLPOP missing 0.3");
+    client.run("SET key text").ok();
 }
