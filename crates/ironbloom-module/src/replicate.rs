@@ -4,7 +4,7 @@
 
 use std::ffi::CStr;
 
-use ironbloom::{Plan, redisbloom};
+use ironbloom::Plan;
 use ironbloom_host::{Arg, Context, Flags, Keyspace, Word, watch_copies};
 
 use crate::aof_risk;
@@ -118,14 +118,10 @@ pub fn copy(ctx: &Context, mut keys: Keyspace, name: &Arg) {
     let key = keys.write(name);
     for family in [Family::Bloom, Family::Cuckoo] {
         if let Ok(Some(value)) = key.get(types(family))
-            && let Contents::RedisBloom(filter) = &value.contents
+            && matches!(value.contents, Contents::RedisBloom(_))
         {
-            // A header stands for all of an empty filter that has not grown.
-            let is_empty = match filter {
-                redisbloom::Filter::Bloom(it) => it.is_empty() && it.layers().len() == 1,
-                redisbloom::Filter::Cuckoo(it) => it.is_empty() && it.sub_filters() == 1,
-            };
-            replacement(ctx, name, value, is_empty, key.expires_at());
+            // A count of 0 proves nothing: a dump's chunks can hold items newer than its header.
+            replacement(ctx, name, value, false, key.expires_at());
         }
     }
 }

@@ -98,3 +98,24 @@ fn a_copy_or_a_move_to_another_database_leaves_the_client_in_its_own() {
         assert!(client.run("EXISTS source").flag(), "{command}");
     }
 }
+
+#[test]
+fn a_copy_keeps_items_that_its_count_leaves_out() {
+    let primary = Server::start();
+    let (replica, mut client) = (primary.replica(), primary.client());
+    client
+        .run("BF.RESERVE live 0.01 100 LAYOUT redisbloom")
+        .ok();
+    // The add comes between the header, which counts no item, and the chunk.
+    for cursor in [0, 1] {
+        let reply = client.run(format!("BF.SCANDUMP live {cursor}"));
+        let (next, data) = (reply.array()[0].int(), reply.array()[1].bytes());
+        client
+            .run_with(format!("BF.LOADCHUNK loaded {next}"), &[data])
+            .ok();
+        client.add(Family::Bloom, "live", &["a"]);
+    }
+    assert!(client.run("COPY loaded copy").flag());
+    primary.assert_same_as(&replica);
+    replica.client().assert_holds(Family::Bloom, "copy", &["a"]);
+}
