@@ -101,8 +101,7 @@ impl Budget<'_> {
 /// The bytes by which a filter of `held` bytes may grow, when it and those that it shares with hold
 /// `all_held`.
 fn available(memory: Memory, held: u64, all_held: u64) -> u64 {
-    // The rest of the machine is for the system, buffers and fragmentation.
-    let on_machine = (memory.machine / 10 * 9).saturating_sub(memory.used);
+    let on_machine = usable(memory).saturating_sub(memory.used);
     let Some(maxmemory) = memory.maxmemory else {
         return on_machine;
     };
@@ -120,6 +119,13 @@ fn available(memory: Memory, held: u64, all_held: u64) -> u64 {
     let by_evicting = (maxmemory / 2).saturating_sub(kept.max(unevicted));
     let without_evicting = free.min((maxmemory / 4 * 3).saturating_sub(held));
     on_machine.min(by_evicting.max(without_evicting))
+}
+
+/// How much of the machine the server may fill. The rest is for the system, buffers and fragmentation.
+fn usable(memory: Memory) -> u64 {
+    // A cache whose `maxmemory` is above the usual share would otherwise refuse everything once full.
+    let chosen = memory.maxmemory.filter(|&limit| limit < memory.machine);
+    (memory.machine / 10 * 9).max(chosen.map_or(0, |limit| limit.midpoint(memory.machine)))
 }
 
 #[cfg(test)]
@@ -168,6 +174,12 @@ mod tests {
     fn filters_that_cannot_be_evicted_share_the_half() {
         let full = memory(20 * MIB, Some(20 * MIB), Eviction::ExpiringKeys);
         assert_eq!(available(full, 0, 7 * MIB), 3 * MIB);
+    }
+
+    #[test]
+    fn a_full_cache_that_was_given_most_of_the_machine_still_takes_filters() {
+        let full = memory(940 * MIB, Some(940 * MIB), Eviction::AnyKey);
+        assert_eq!(available(full, 0, 0), 30 * MIB);
     }
 
     #[test]
