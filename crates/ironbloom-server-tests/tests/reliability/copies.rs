@@ -111,7 +111,7 @@ fn a_copy_keeps_items_that_its_count_leaves_out() {
         let reply = client.run(format!("BF.SCANDUMP live {cursor}"));
         let (next, data) = (reply.array()[0].int(), reply.array()[1].bytes());
         client
-            .run_with(format!("BF.LOADCHUNK loaded {next}"), &[data])
+            .run_with(format!("BF.LOADCHUNK loaded {next}"), [data])
             .ok();
         client.add(Family::Bloom, "live", &["a"]);
     }
