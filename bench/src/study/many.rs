@@ -37,6 +37,8 @@ const CROWDS: &[Crowd] = &[
         is_reserved: false,
     },
     reserved(200),
+    // Just past a size class of the allocator, which RedisBloom's bits still fit.
+    reserved(360),
     reserved(500),
     reserved(1000),
     reserved(2000),

@@ -147,7 +147,8 @@ pub trait Insert: Lookup {
     }
 
     /// Like [`insert_each`](Self::insert_each), but stops at the first item that is refused, and
-    /// returns why. Exactly the items that were answered are in.
+    /// returns why. Exactly the items that were answered are in. To go on, count the answers:
+    /// `items` is read ahead of them.
     #[inline]
     fn try_insert_each(
         &mut self,

@@ -219,7 +219,9 @@ impl Loaded {
                 ))?)?;
                 let before_counts = reader.0.len();
                 let (stash, repeats) = (read_counts(reader)?, read_counts(reader)?);
-                allowance.claim(size.bytes(shape) + (before_counts - reader.0.len()) as u64)?;
+                // An item outside the slots takes twice as much in memory as it does here.
+                let spill_bytes = 2 * (before_counts - reader.0.len() - 16) as u64;
+                allowance.claim(size.bytes(shape) + spill_bytes)?;
                 let buckets = match version {
                     1 => Buckets::from_bytes(shape, size, slots),
                     _ => Buckets::unpack(shape, size, slots),

@@ -278,6 +278,30 @@ fn items_chosen_to_collide_cost_memory_in_proportion_and_hurt_no_others() {
 }
 
 #[test]
+fn a_block_of_adds_does_what_single_adds_do_with_items_that_collide() {
+    for (rule, shared_bits) in [(Rule::OnlyNew, 0), (Rule::OnlyNew, 9), (COPIES, 9)] {
+        let (mut batched, mut single) = (empty(16, 4), empty(16, 4));
+        for first in (0..3000).step_by(30) {
+            let block = std::array::from_fn(|item| match hash(first + item as u64) {
+                it if it.high % 2 == 0 => it,
+                it => ItemHash {
+                    high: it.high >> shared_bits,
+                    low: it.low << 32,
+                },
+            });
+            let all = Items::first(64);
+            let changed = batched.add_block(&block, all, rule, &mut Unlimited);
+            let new = all.that(|item| single.add(block[item], rule, &mut Unlimited).unwrap());
+            assert_eq!((changed.answered_true, changed.refused), (new, None));
+        }
+        assert!(shared_bits == 0 || batched.directory.may_have_stash());
+        assert_eq!(entries(&batched), entries(&single));
+        assert_eq!(batched.directory.totals(), single.directory.totals());
+        assert_consistent(&batched);
+    }
+}
+
+#[test]
 fn ordinary_items_stay_out_of_the_stash() {
     let mut table = empty(16, 9);
     for number in 0..2_000_000 {
