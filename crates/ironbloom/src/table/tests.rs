@@ -280,7 +280,7 @@ fn items_chosen_to_collide_cost_memory_in_proportion_and_hurt_no_others() {
 #[test]
 fn a_block_of_adds_does_what_single_adds_do_with_items_that_collide() {
     for (rule, shared_bits) in [(Rule::OnlyNew, 0), (Rule::OnlyNew, 9), (COPIES, 9)] {
-        let (mut batched, mut single) = (empty(16, 4), empty(16, 4));
+        let (mut batched, mut single) = (empty(30, 4), empty(30, 4));
         for first in (0..3000).step_by(30) {
             let block = std::array::from_fn(|item| match hash(first + item as u64) {
                 it if it.high % 2 == 0 => it,
