@@ -1,6 +1,7 @@
 //! The filters under test, behind one interface.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
+use std::hint::black_box;
 use std::time::{Duration, UNIX_EPOCH};
 
 use foldhash::fast::FixedState;
@@ -88,26 +89,30 @@ pub struct Fastbloom(fastbloom::BloomFilter<FixedState>);
 impl Fastbloom {
     pub fn new(bytes: u64, items: u64) -> Self {
         let builder = fastbloom::BloomFilter::with_num_bits(bytes as usize * 8);
-        Self(
-            builder
-                .hasher(FixedState::default())
-                .expected_items(items as usize),
-        )
+        let builder = builder.hasher(FixedState::default());
+        let mut filter = builder.expected_items(items as usize);
+        // The other filters touch their pages when they are made, which is not timed.
+        black_box(&mut filter).clear();
+        Self(filter)
+    }
+
+    /// Hashing the slice with `Hash` would feed in its length too, for one more multiplication.
+    #[inline(always)]
+    fn hash(item: &[u8]) -> u64 {
+        let mut hasher = FixedState::default().build_hasher();
+        hasher.write(item);
+        hasher.finish()
     }
 }
 
 impl Contender for Fastbloom {
     fn add(&mut self, items: &[&[u8]]) -> u64 {
-        let hashes = items
-            .iter()
-            .map(|item| FixedState::default().hash_one(item));
+        let hashes = items.iter().map(|item| Self::hash(item));
         count(hashes.map(|hash| !self.0.insert_hash(hash)))
     }
 
     fn check(&self, items: &[&[u8]]) -> u64 {
-        let hashes = items
-            .iter()
-            .map(|item| FixedState::default().hash_one(item));
+        let hashes = items.iter().map(|item| Self::hash(item));
         count(hashes.map(|hash| self.0.contains_hash(hash)))
     }
 }
