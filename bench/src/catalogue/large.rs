@@ -68,6 +68,15 @@ pub const SCENARIOS: &[Scenario] = &[
         ..both(RESERVED_BLOOM)
     },
     Scenario {
+        name: "bloom-nonscaling",
+        about: "a `NONSCALING` Bloom filter, in which RedisBloom is smallest, as it saves no error for growth",
+        items: 30 * MILLION,
+        ..both(starting(
+            "BF.RESERVE {key} {error} {items} NONSCALING",
+            BLOOM,
+        ))
+    },
+    Scenario {
         name: "cuckoo-10m",
         about: "a reserved cuckoo filter; deletes are pipelined `CF.DEL`",
         works: &[

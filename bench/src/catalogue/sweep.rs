@@ -9,7 +9,7 @@ use super::parts::{
     in_redisbloom_layout, starting,
 };
 use crate::items::{integer, long, url, word};
-use crate::scenario::{LEAST_ADDS, MOST_ROUND_TRIPS, Scenario, Side, pipeline, script};
+use crate::scenario::{LEAST_ADDS, MOST_ROUND_TRIPS, Scenario, Side, arguments, pipeline, script};
 
 /// A script that runs a command for each item, and counts the ones.
 macro_rules! lua_loop {
@@ -104,8 +104,22 @@ const OVERFLOW: Scenario = Scenario {
     ..both(starting("BF.RESERVE {key} 1e-6 20000", BLOOM))
 };
 
+const ONLY_NEW: Scenario = Scenario {
+    name: "sweep-insertnx",
+    about: "`CF.INSERTNX` into a reserved cuckoo filter",
+    items: 200_000,
+    checks: LEAST_ADDS,
+    ..both(Side {
+        add: arguments("CF.INSERTNX {key} ITEMS"),
+        ..RESERVED_CUCKOO
+    })
+};
+
 pub fn scenarios() -> impl Iterator<Item = Scenario> {
-    KINDS.iter().flat_map(Kind::trials).chain([OVERFLOW])
+    KINDS
+        .iter()
+        .flat_map(Kind::trials)
+        .chain([OVERFLOW, ONLY_NEW])
 }
 
 impl Kind {
@@ -142,6 +156,10 @@ impl Kind {
                 set_calls(trial, self.single);
             },
         );
+        vary("pipelined", "single commands, pipelined by 64", &|trial| {
+            trial.batch = 64;
+            set_calls(trial, self.single);
+        });
         vary("by-10", "batches of 10", &|trial| trial.batch = 10);
         vary("by-100", "batches of 100", &|trial| trial.batch = 100);
         vary("lua", "a Lua loop over the items", &|trial| {
