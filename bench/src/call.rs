@@ -29,6 +29,38 @@ pub struct Call {
     pub packing: Packing,
 }
 
+/// A call with [`Packing::Arguments`].
+pub const fn arguments(command: &'static str) -> Call {
+    Call {
+        command,
+        packing: Packing::Arguments,
+    }
+}
+
+/// A call with [`Packing::Blob`].
+pub const fn blob(command: &'static str) -> Call {
+    Call {
+        command,
+        packing: Packing::Blob,
+    }
+}
+
+/// A call with [`Packing::Pipeline`].
+pub const fn pipeline(command: &'static str) -> Call {
+    Call {
+        command,
+        packing: Packing::Pipeline,
+    }
+}
+
+/// A call with [`Packing::Script`].
+pub const fn script(text: &'static str) -> Call {
+    Call {
+        command: text,
+        packing: Packing::Script,
+    }
+}
+
 impl Call {
     /// Appends the request for a batch to `wire`. `item` appends the item that has a given number.
     pub(crate) fn encode(

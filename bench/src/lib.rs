@@ -8,6 +8,6 @@ mod connection;
 mod pass;
 pub mod table;
 
-pub use call::{Call, Packing};
+pub use call::{Call, Packing, arguments, blob, pipeline, script};
 pub use connection::{Connection, key};
 pub use pass::{Pass, settled_memory};

@@ -7,6 +7,7 @@ mod filled;
 mod goals;
 mod items;
 mod measure;
+mod pair;
 mod plan;
 mod report;
 mod scenario;

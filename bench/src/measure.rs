@@ -4,7 +4,8 @@ use ironbloom_bench::Pass;
 use ironbloom_bench::table::{median, sorted};
 
 use crate::contender::{Contender, Run};
-use crate::plan::{Pair, Plan};
+use crate::pair::Pair;
+use crate::plan::Plan;
 use crate::scenario::{Scenario, Work};
 
 /// A turn's seconds of server CPU: so short that both sides see the same state of the machine.

@@ -5,7 +5,7 @@ use ironbloom_bench::{Packing, Pass};
 
 use crate::goals::{Goals, Target};
 use crate::measure::Outcome;
-use crate::plan::Pair;
+use crate::pair::Pair;
 use crate::scenario::{MemoryTarget, Work};
 
 pub fn print(outcomes: &[Outcome], goals: &mut Goals) {

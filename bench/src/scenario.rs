@@ -1,7 +1,7 @@
 //! What a scenario is made of.
 
 use ironbloom::Simd;
-use ironbloom_bench::{Call, Packing};
+use ironbloom_bench::{Call, arguments};
 use ironbloom_testkit::{Client, Module, Protocol};
 
 use crate::plan::Plan;
@@ -113,32 +113,4 @@ pub enum Work {
 pub enum MemoryTarget {
     BitsPerItem(f64),
     Baseline,
-}
-
-pub const fn arguments(command: &'static str) -> Call {
-    Call {
-        command,
-        packing: Packing::Arguments,
-    }
-}
-
-pub const fn blob(command: &'static str) -> Call {
-    Call {
-        command,
-        packing: Packing::Blob,
-    }
-}
-
-pub const fn pipeline(command: &'static str) -> Call {
-    Call {
-        command,
-        packing: Packing::Pipeline,
-    }
-}
-
-pub const fn script(text: &'static str) -> Call {
-    Call {
-        command: text,
-        packing: Packing::Script,
-    }
 }

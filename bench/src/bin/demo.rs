@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use ironbloom_bench::{Call, Packing, Pass, settled_memory};
+use ironbloom_bench::{Pass, arguments, settled_memory};
 use ironbloom_testkit::{Family, Server, WordLists};
 
 const WALK_THROUGH: &[&str] = &[
@@ -73,10 +73,7 @@ fn filter_a_dictionary(server: &Server) {
     let lists = WordLists::read();
     let (english, polish) = (lists.english(), lists.only_polish());
     let send = |command, words: &[&str]| {
-        let call = Call {
-            command,
-            packing: Packing::Arguments,
-        };
+        let call = arguments(command);
         Pass::run(server, call, 1000, words.len() as u64, |number, item| {
             item.extend_from_slice(words[number as usize].as_bytes());
         })

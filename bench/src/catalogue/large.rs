@@ -1,5 +1,7 @@
 //! Scenarios with targets of their own, nearly all on millions of items.
 
+use ironbloom_bench::{blob, pipeline, script};
+
 use super::parts::{
     BLOOM, CUCKOO, CUCKOO_WITH_ERROR, MILLION, NO_SLOWER, NO_SLOWER_WITH_DELETES, RESERVED_BLOOM,
     RESERVED_CUCKOO, both, in_redisbloom_layout, starting, with_error,
@@ -7,7 +9,7 @@ use super::parts::{
 use crate::filled;
 use crate::scenario::MemoryTarget::{Baseline, BitsPerItem};
 use crate::scenario::Work::{Add, Delete, Hit, Miss};
-use crate::scenario::{Scenario, Side, Start, blob, pipeline, script};
+use crate::scenario::{Scenario, Side, Start};
 
 const ADD_SCRIPT: &str = "local last for _, item in ipairs(KEYS) do last = redis.call('BF.ADD', ARGV[1], item) end return last";
 

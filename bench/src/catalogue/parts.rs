@@ -1,10 +1,11 @@
 //! The filters and defaults that scenarios are built from.
 
+use ironbloom_bench::{arguments, pipeline};
 use ironbloom_testkit::{Module, Protocol};
 
 use crate::items::address;
 use crate::scenario::Work::{self, Add, Delete, Hit, Miss};
-use crate::scenario::{Scenario, Side, Start, arguments, pipeline};
+use crate::scenario::{Scenario, Side, Start};
 
 pub const MILLION: u64 = 1_000_000;
 

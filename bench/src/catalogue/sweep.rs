@@ -1,7 +1,7 @@
 //! Small trials that change one thing at a time for each kind of filter. ironbloom must be no slower.
 
 use ironbloom::Simd;
-use ironbloom_bench::Call;
+use ironbloom_bench::{Call, arguments, pipeline, script};
 use ironbloom_testkit::Protocol;
 
 use super::parts::{
@@ -9,7 +9,7 @@ use super::parts::{
     in_redisbloom_layout, starting,
 };
 use crate::items::{integer, long, url, word};
-use crate::scenario::{LEAST_ADDS, MOST_ROUND_TRIPS, Scenario, Side, arguments, pipeline, script};
+use crate::scenario::{LEAST_ADDS, MOST_ROUND_TRIPS, Scenario, Side};
 
 /// A script that runs a command for each item, and counts the ones.
 macro_rules! lua_loop {

@@ -3,7 +3,8 @@
 use plotters::prelude::*;
 
 use super::{Chart, GREY, INK, bold, colour, legend, mesh, millions};
-use crate::plan::{Pair, Plan};
+use crate::pair::Pair;
+use crate::plan::Plan;
 
 /// The horizontal axis counts nines. The last place is the maximum's.
 const PLACES: [&str; 6] = ["50%", "90%", "99%", "99.9%", "99.99%", "max"];

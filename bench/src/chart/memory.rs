@@ -3,7 +3,8 @@
 use plotters::prelude::*;
 
 use super::{Chart, colour, legend, mesh, millions};
-use crate::plan::{Pair, Plan};
+use crate::pair::Pair;
+use crate::plan::Plan;
 
 /// More points than pixels would only make the file larger.
 const MOST_POINTS: usize = 800;

@@ -8,7 +8,8 @@ use ironbloom_testkit::{Client, Module, Server};
 
 use super::Study;
 use crate::goals::{Goals, Target};
-use crate::plan::{Pair, Plan, batches};
+use crate::pair::Pair;
+use crate::plan::{Plan, batches};
 
 pub const STUDY: Study = Study { name: "many", run };
 

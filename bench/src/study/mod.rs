@@ -5,11 +5,10 @@ mod many;
 mod persist;
 mod resident;
 
-use ironbloom_bench::Call;
+use ironbloom_bench::{Call, arguments};
 
 use crate::goals::Goals;
 use crate::plan::Plan;
-use crate::scenario::arguments;
 
 const ADD: Call = arguments("BF.MADD {key}");
 

@@ -6,14 +6,14 @@ use std::net::TcpStream;
 use std::time::Instant;
 
 use ironbloom_bench::table::{figure, heading, median, row};
-use ironbloom_bench::{Pass, key};
+use ironbloom_bench::{Pass, arguments, key};
 use ironbloom_testkit::{Client, Module, Server, wait_until};
 
 use super::{ADD, Study};
 use crate::goals::{Goals, Target};
 use crate::items::address;
-use crate::plan::{Pair, Plan};
-use crate::scenario::arguments;
+use crate::pair::Pair;
+use crate::plan::Plan;
 
 pub const STUDY: Study = Study {
     name: "persist",

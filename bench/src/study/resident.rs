@@ -12,7 +12,8 @@ use super::{ADD, Study};
 use crate::chart;
 use crate::goals::{Goals, Target};
 use crate::items::address;
-use crate::plan::{Pair, Plan, batches};
+use crate::pair::Pair;
+use crate::plan::{Plan, batches};
 use crate::scenario::DO_NOTHING;
 
 pub const STUDY: Study = Study {
