@@ -201,7 +201,7 @@ fn fill(
             batch.run(adding, filter, budget)
         }
         Contents::RedisBloom(redisbloom::Filter::Cuckoo(filter)) => {
-            let limit = sub_filter_limit(adding.ctx, filter.sub_filters())?;
+            let limit = sub_filter_limit(adding.ctx, filter.sub_filters(), batch.len())?;
             batch.run_cuckoo(adding, &mut filter.limited(limit), budget)
         }
         Contents::Loading(_) => return Err(refusal::HALF_LOADED.into()),
@@ -210,8 +210,10 @@ fn fill(
 
 /// The most sub-filters that a `redisbloom` cuckoo filter may get. One that has them takes no more
 /// adds, though it has room for some: a RedisBloom replica would drop those, and lose the items.
-fn sub_filter_limit(ctx: &Context, sub_filters: usize) -> Outcome<usize> {
+fn sub_filter_limit(ctx: &Context, sub_filters: usize, items: usize) -> Outcome<usize> {
     match Settings::current().cf_max_expansions {
+        // Asking for the flags costs more than an add, and each item needs at most one sub-filter.
+        limit if sub_filters + items <= limit => Ok(limit),
         _ if ctx.flags().is_replayed() => Ok(usize::MAX),
         limit if sub_filters < limit => Ok(limit),
         _ => Err(refusal::MAX_EXPANSIONS.into()),
