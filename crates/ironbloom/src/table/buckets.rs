@@ -58,14 +58,17 @@ impl Buckets {
         Ok(Self { bytes, ..*self })
     }
 
-    /// A copy of all slots as they lie in memory, to be [recounted](Self::recount).
+    /// A copy of all slots as they lie in memory, yet to be [checked](Self::checked_weight).
     pub(crate) fn from_bytes(shape: Shape, size: Size, bytes: &[u8]) -> Result<Self> {
-        Ok(Self {
+        let mut buckets = Self {
             bytes: storage::copied(bytes)?,
             size,
             shape,
             used: 0,
-        })
+        };
+        let lengths = buckets.side_by_side().flatten().map(u16::trailing_ones);
+        buckets.used = lengths.sum::<u32>() as u16;
+        Ok(buckets)
     }
 
     /// How many bits of its item's position a new entry knows.

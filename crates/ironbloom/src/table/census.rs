@@ -15,20 +15,18 @@ struct Census {
 }
 
 impl Buckets {
-    /// Counts the entries and returns their weight, or `None` if a slot is malformed or follows an
-    /// empty one in its bucket.
-    pub(super) fn recount(&mut self) -> Option<u128> {
-        let (census, has_gaps) = Simd::active().run(
+    /// The entries' weight, or `None` if a slot is malformed or they are not as many as `used`, which
+    /// counted each bucket's from its front.
+    pub(super) fn checked_weight(&self) -> Option<u128> {
+        let census = Simd::active().run(
             #[inline(always)]
             || match self.shape.is_wide() {
-                true => (self.wide_census(), self.has_gaps()),
-                false => (self.narrow_census(), self.has_gaps()),
+                true => self.wide_census(),
+                false => self.narrow_census(),
             },
         );
-        self.used = census.used;
-        let is_valid = census.tagged == census.used
-            && census.any_marks & !slot::mark_range(self.shape.width) == 0
-            && !has_gaps;
+        let is_valid = [census.used, census.tagged] == [self.used; 2]
+            && census.any_marks & !slot::mark_range(self.shape.width) == 0;
         is_valid.then(|| slot::weight_of_marks(census.sum_of_marks, self.size.level()))
     }
 
@@ -63,14 +61,5 @@ impl Buckets {
             sum_of_marks: u128::from(sum_of_marks) << 48,
             ..census
         }
-    }
-
-    #[inline(always)]
-    fn has_gaps(&self) -> bool {
-        let mut after_gaps = 0;
-        for used in self.side_by_side() {
-            after_gaps |= used.into_iter().fold(0, |any, it| any | (it & (it + 1)));
-        }
-        after_gaps != 0
     }
 }

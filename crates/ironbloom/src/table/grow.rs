@@ -1,14 +1,12 @@
 //! Making room for an entry, one segment at a time.
 
-use arrayvec::ArrayVec;
-
-use super::buckets::Buckets;
+use super::raise::raise;
 use super::segment::Segment;
 use super::shape::Size;
-use super::slot::{self, Prefix};
+use super::slot::Prefix;
 use super::spill::Spill;
 use super::{Table, directory};
-use crate::{Allowance, ItemHash, Result, Simd, Unlimited, storage};
+use crate::{Allowance, ItemHash, Result, Unlimited, storage};
 
 impl Table {
     /// Stores an entry whose segment is at its load limit, or had no slot for it.
@@ -81,73 +79,4 @@ impl Table {
         allowance.outgrown(&mut outgrown.bytes);
         Ok(())
     }
-}
-
-/// Moves entries one level up: into two segments, or into one with twice the buckets.
-fn raise<const N: usize>(old: &Buckets, size: Size) -> Result<[Buckets; N]> {
-    let mut size = size;
-    loop {
-        let empty = (0..N).map(|_| Buckets::new(old.shape, size));
-        let Ok(mut new) = empty.collect::<Result<ArrayVec<_, N>>>()?.into_inner() else {
-            unreachable!("there are N of them");
-        };
-        let fits = Simd::active().run(
-            #[inline(always)]
-            || distribute(old, &mut new),
-        );
-        if fits {
-            return Ok(new);
-        }
-        // Buckets as wide as the old ones always fit, so this ends.
-        size.bucket_slots += 1;
-    }
-}
-
-/// Each old bucket divides into two new ones by its entries' next bit. The entries that do not fit
-/// there are added afresh.
-#[inline(always)]
-fn distribute<const N: usize>(old: &Buckets, new: &mut [Buckets; N]) -> bool {
-    let size = new[0].size;
-    let room = usize::from(size.bucket_slots);
-    let mut left_over = Vec::with_capacity(old.size.buckets() / 2);
-    let mut used = [0; N];
-    let mut fillers = new.each_mut().map(Buckets::filler);
-    for bucket in 0..old.size.buckets() {
-        let in_right_half = bucket >= old.size.buckets() / 2;
-        let mut sides = [[0; 16]; 2];
-        let mut lens = [0; 2];
-        for index in old.indices(bucket) {
-            let slot = old.get(index);
-            let (advanced, mut goes) = slot::advance(slot);
-            if N == 1 && in_right_half && slot::bucket_offset(slot, size.bucket_bits) & 1 == 1 {
-                goes.reverse();
-            }
-            // No branch here, since each way is as likely as the other.
-            for side in 0..2 {
-                sides[side][lens[side] % 16] = advanced;
-                lens[side] += usize::from(goes[side] & (slot != 0));
-            }
-        }
-        for (side, (entries, len)) in sides.iter_mut().zip(lens).enumerate() {
-            let (segment, bucket) = match N {
-                1 => (0, 2 * bucket + side),
-                _ => (side, bucket),
-            };
-            entries[len % 16] = 0;
-            fillers[segment].push(&entries[..room]);
-            used[segment] += len.min(room) as u16;
-            for &slot in &entries[room..len.max(room)] {
-                left_over.push((segment, bucket, slot));
-            }
-        }
-    }
-    for (buckets, used) in new.iter_mut().zip(used) {
-        buckets.used = used;
-    }
-    for (segment, bucket, slot) in left_over {
-        if !new[segment].put(new[segment].place(slot, bucket)) {
-            return false;
-        }
-    }
-    true
 }

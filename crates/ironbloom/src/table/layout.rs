@@ -147,15 +147,10 @@ pub(super) struct Filler<'a> {
 impl Filler<'_> {
     /// Writes all the slots of the next bucket.
     #[inline(always)]
-    pub(super) fn push(&mut self, slots: &[u64]) {
-        let heads = self.heads.split_off_mut(..2 * slots.len());
-        for (head, slot) in heads
-            .unwrap_or_default()
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(slots)
-        {
+    pub(super) fn push(&mut self, slots: impl ExactSizeIterator<Item = u64> + Clone) {
+        let heads = self.heads.split_off_mut(..HEAD_BYTES * slots.len());
+        let heads = heads.unwrap_or_default().as_chunks_mut().0;
+        for (head, slot) in heads.iter_mut().zip(slots.clone()) {
             *head = ((slot >> (64 - HEAD_BITS)) as u16).to_le_bytes();
         }
         if self.bits > 0 {

@@ -18,6 +18,7 @@ mod layout;
 mod moves;
 mod packed;
 mod pair;
+mod raise;
 mod rebuild;
 mod segment;
 mod shape;

@@ -3,6 +3,8 @@
 //! Empty slots would make the data just compressible enough for a server to store it compressed,
 //! which doubles the time to load it.
 
+use wide::u8x16;
+
 use super::bits::BitWriter;
 use super::buckets::Buckets;
 use super::layout::HEAD_BYTES;
@@ -18,19 +20,17 @@ fn lengths(bytes: &[u8]) -> impl Iterator<Item = usize> {
     (0..2 * bytes.len()).map(|bucket| usize::from(bytes[bucket / 2] >> (bucket % 2 * 4) & 15))
 }
 
-/// Copies `len` bytes, and may go on to copy [`RUN_BYTES`].
+/// Copies `len` bytes, and may zero those that follow, up to [`RUN_BYTES`].
 #[inline(always)]
 fn copy_run(from: &[u8], to: &mut [u8], len: usize) {
-    match (from.first_chunk::<RUN_BYTES>(), to.first_chunk_mut()) {
-        (Some(from), Some(to)) => *to = *from,
+    static ONES_THEN_ZEROS: [[u8; RUN_BYTES]; 2] = [[0xff; RUN_BYTES], [0; RUN_BYTES]];
+    let mask = ONES_THEN_ZEROS.as_flattened()[RUN_BYTES - len.min(RUN_BYTES)..].first_chunk();
+    match (from.first_chunk(), to.first_chunk_mut(), mask) {
+        (Some(&from), Some(to), Some(&mask)) => {
+            *to = (u8x16::new(from) & u8x16::new(mask)).to_array();
+        }
         _ => to[..len].copy_from_slice(&from[..len]),
     }
-}
-
-/// Zeroes `len` bytes, and may go on to zero [`RUN_BYTES`].
-#[inline(always)]
-fn clear_run(bytes: &mut [u8], len: usize) {
-    copy_run(&[0; RUN_BYTES], bytes, len);
 }
 
 fn extension_bytes(shape: Shape, used: usize) -> usize {
@@ -83,17 +83,18 @@ impl Buckets {
         }
     }
 
-    /// Reads a saved form of its [`packed_len`](Self::packed_len), to be [recounted](Self::recount).
+    /// Reads a saved form of its [`packed_len`](Self::packed_len), yet to be [checked](Self::checked_weight).
     pub(crate) fn unpack(shape: Shape, size: Size, bytes: &[u8]) -> Result<Self> {
         let mut buckets = Self::new(shape, size)?;
         let (saved, rest) = bytes.split_at(size.buckets() / 2);
         let (heads, mut extensions) = buckets.heads_and_extensions();
         let (slots, mut next) = (usize::from(size.bucket_slots), 0);
-        for (bucket, len) in lengths(saved).enumerate() {
-            let (own, len) = (&mut heads[bucket * slots * HEAD_BYTES..], len * HEAD_BYTES);
-            copy_run(&rest[next..], own, len);
-            clear_run(&mut own[len..], slots * HEAD_BYTES - len);
-            next += len;
+        for (number, &pair) in saved.iter().enumerate() {
+            for (bucket, len) in [(2 * number, pair & 15), (2 * number + 1, pair >> 4)] {
+                let (first, len) = (bucket * slots * HEAD_BYTES, usize::from(len) * HEAD_BYTES);
+                copy_run(&rest[next..], &mut heads[first..], len);
+                next += len;
+            }
         }
         if shape.is_wide() {
             let (bits, mut next_bit) = (shape.extension_bits(), 8 * next);
@@ -103,6 +104,7 @@ impl Buckets {
                 next_bit += len * bits;
             }
         }
+        buckets.used = (next / HEAD_BYTES) as u16;
         Ok(buckets)
     }
 }

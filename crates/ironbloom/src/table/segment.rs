@@ -24,14 +24,14 @@ impl Segment {
 
     /// Checks saved data for the segment whose first route is `start`. Returns it with its weight.
     pub(crate) fn restore(
-        mut buckets: Buckets,
+        buckets: Buckets,
         start: u32,
         stash: impl Iterator<Item = (Prefix, u64)>,
         repeats: impl Iterator<Item = (Prefix, u64)>,
     ) -> Result<(Self, u128)> {
         let (shape, size) = (buckets.shape, buckets.size);
         let weight = buckets
-            .recount()
+            .checked_weight()
             .ok_or(Error::Damaged("a table slot is malformed"))?;
         let mut room = MAX_COPIES;
         let mut checked = |(item, copies): (Prefix, u64)| {

@@ -189,7 +189,8 @@ fn loading_accepts_exactly_the_segments_whose_slots_are_well_formed() {
                 let random = mix(number, trial) as usize;
                 let byte = &mut damaged.bytes[random % damaged.size.bytes(damaged.shape) as usize];
                 *byte = [0, *byte ^ (1 << (random >> 61))][trial as usize % 2];
-                let weight = damaged.recount();
+                let loaded = Buckets::from_bytes(damaged.shape, damaged.size, &damaged.bytes);
+                let weight = loaded.unwrap().checked_weight();
                 assert_eq!(weight, naive_weight(&damaged), "{width} {number} {trial}");
                 verdicts[usize::from(weight.is_some())] += 1;
             }
@@ -204,7 +205,7 @@ fn a_packed_segment_unpacks_to_the_same_slots_at_every_width_and_fill() {
         let mut table = empty(width, 3);
         for number in 0..200 {
             add(&mut table, hash(number));
-            if number % 3 == 0 {
+            if number % 3 == 2 {
                 assert!(table.remove(hash(number / 3)));
             }
             let (buckets, mut saved) = (&table.segment_at(0).buckets, Vec::new());
@@ -213,6 +214,11 @@ fn a_packed_segment_unpacks_to_the_same_slots_at_every_width_and_fill() {
             assert_eq!(len, Some(saved.len()));
             let copy = Buckets::unpack(buckets.shape, buckets.size, &saved).unwrap();
             assert_eq!(copy.bytes, buckets.bytes, "{width} {number}");
+            assert!(copy.checked_weight().is_some());
+            // A length that takes in an empty slot.
+            saved[buckets.size.buckets() / 2..][..2].fill(0);
+            let copy = Buckets::unpack(buckets.shape, buckets.size, &saved).unwrap();
+            assert_eq!(copy.checked_weight(), None);
         }
     }
 }
