@@ -6,6 +6,9 @@ use crate::blocked::Blocked;
 use crate::table::{Rule, Size, Table};
 use crate::{Allowance, Error, Insert, ItemHash, Lookup, Result, Simd};
 
+/// XXH3 takes vectors to longer items, and those gain a quarter from the CPU's best instruction set.
+const SHORT_ITEM: usize = 240;
+
 impl Bloom {
     fn in_blocked(&self, block: &Block<ItemHash>, items: Items) -> Items {
         let find = |blocked: &Blocked| blocked.find(Simd::active(), block, items);
@@ -13,18 +16,18 @@ impl Bloom {
     }
 
     #[inline(never)]
-    fn contains_hashed(&self, hash: ItemHash) -> bool {
+    fn contains_any(&self, item: &[u8]) -> bool {
         Simd::active().run(
             #[inline(always)]
-            || self.contains_hash(hash),
+            || self.contains_hash(self.hash(item)),
         )
     }
 
     #[inline(never)]
-    fn insert_hashed(&mut self, hash: ItemHash, allowance: &mut dyn Allowance) -> Result<bool> {
+    fn insert_any(&mut self, item: &[u8], allowance: &mut dyn Allowance) -> Result<bool> {
         Simd::active().run(
             #[inline(always)]
-            || self.insert_hash(hash, allowance),
+            || self.insert_hash(self.hash(item), allowance),
         )
     }
 
@@ -82,11 +85,13 @@ impl Lookup for Bloom {
 
     #[inline]
     fn contains(&self, item: impl AsRef<[u8]>) -> bool {
-        let hash = self.hash(item.as_ref());
+        let item = item.as_ref();
         match self.parts.get() {
             // Apart from the other cases, the commonest one needs no registers saved.
-            (Some(blocked), None) if blocked.geometry.probes == 1 => blocked.passes_first(hash),
-            _ => self.contains_hashed(hash),
+            (Some(blocked), None) if blocked.geometry.probes == 1 && item.len() <= SHORT_ITEM => {
+                blocked.passes_first(self.hash(item))
+            }
+            _ => self.contains_any(item),
         }
     }
 }
@@ -115,15 +120,17 @@ impl Insert for Bloom {
         item: impl AsRef<[u8]>,
         allowance: &mut dyn Allowance,
     ) -> Result<bool> {
-        let hash = self.hash(item.as_ref());
+        let (item, settings) = (item.as_ref(), &self.settings);
         match self.parts.get_mut() {
             // As for `contains`.
             (Some(blocked), None)
-                if blocked.geometry.probes == 1 && blocked.len < self.settings.capacity =>
+                if blocked.geometry.probes == 1
+                    && item.len() <= SHORT_ITEM
+                    && blocked.len < settings.capacity =>
             {
-                Ok(blocked.insert_first(hash))
+                Ok(blocked.insert_first(ItemHash::new(item, settings.options.seed)))
             }
-            _ => self.insert_hashed(hash, allowance),
+            _ => self.insert_any(item, allowance),
         }
     }
 
@@ -150,9 +157,13 @@ impl Insert for Bloom {
                 }
             }
             // The table starts within this block, or the filter is full.
-            (_, None) => batch::prefetched(self, block, items, |filter, hash| {
-                filter.insert_hashed(hash, allowance)
-            }),
+            (_, None) => batch::prefetched(
+                self,
+                block,
+                items,
+                #[inline(always)]
+                |filter, hash| filter.insert_hash(hash, allowance),
+            ),
         }
     }
 }
