@@ -138,10 +138,9 @@ fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
     let primary = Server::start();
     let replica = primary.replica();
     let mut client = primary.client();
-    // Its bits are never written to, so only the copy takes real memory.
-    client
-        .run("BF.RESERVE k 0.01 100000000 LAYOUT redisbloom")
-        .ok();
+    // Native, because a `redisbloom` copy travels as chunks, and the server's own buffer may fail first.
+    client.run("BF.RESERVE k 0.01 100000000").ok();
+    assert_eq!(client.run("BF.ADD k item").int(), 1);
     primary.wait_for(&replica);
     let status = std::fs::read_to_string(format!("/proc/{}/statm", replica.pid())).unwrap();
     let pages: i64 = status.split(' ').next().unwrap().parse().unwrap();
