@@ -1,7 +1,7 @@
 //! What cannot fit is refused, and what is deleted is given back, for every kind of filter.
 
 use ironbloom_testkit::Family::{Bloom, Cuckoo};
-use ironbloom_testkit::{Client, Family, Reply, Server, items, wait_until};
+use ironbloom_testkit::{Client, Family, Program, Reply, Server, items, wait_until};
 
 use crate::menagerie::{self, SPECIMENS};
 
@@ -152,11 +152,12 @@ fn a_replica_that_cannot_allocate_a_copy_stops_rather_than_go_on_without_it() {
     for copy in ["COPY k other", "COPY k other REPLACE"] {
         assert_eq!(client.run(copy).int(), 1);
     }
-    wait_until("the replica has stopped", || {
-        replica
-            .log()
-            .contains("stopping, because a replicated write")
-    });
+    // Before Redis 7 a module has no allocation that may fail, and the server stops itself.
+    let reason = match Program::under_test().at_least(7, 0) {
+        true => "stopping, because a replicated write",
+        false => "aborting for OUT OF MEMORY",
+    };
+    wait_until("the replica has stopped", || replica.log().contains(reason));
 }
 
 #[test]
