@@ -9,6 +9,6 @@ from_crates() {
     CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 "${CARGO:-cargo}" install --quiet --locked --debug --root "$@"
 }
 
-install_once "$tools/mago" from_crates mago@1.29.0
+install_once "$tools/mago" from_crates mago@1.59.0
 cd "$root/examples/php"
 MAGO_LOG=info "$tools/mago/bin/mago" analyze --minimum-report-level error

@@ -1,5 +1,6 @@
 //! The ways to send a batch of items, and to read the answers.
 
+use std::fmt::NumBuffer;
 use std::io::Read;
 use std::ops::Range;
 
@@ -147,7 +148,7 @@ impl Call {
 
 fn put_length(kind: u8, length: usize, wire: &mut Vec<u8>) {
     wire.push(kind);
-    wire.extend_from_slice(itoa::Buffer::new().format(length).as_bytes());
+    wire.extend_from_slice(length.format_into(&mut NumBuffer::new()).as_bytes());
     wire.extend_from_slice(b"\r\n");
 }
 

@@ -1,5 +1,6 @@
 //! Kinds of items. Each function appends the item that has a given number.
 
+use std::fmt::NumBuffer;
 use std::sync::LazyLock;
 
 use ironbloom_testkit::WordLists;
@@ -12,7 +13,7 @@ pub fn word(number: u64, item: &mut Vec<u8>) {
     let (round, index) = (number as usize / WORDS.len(), number as usize % WORDS.len());
     item.extend_from_slice(WORDS[index].as_bytes());
     if round > 0 {
-        item.extend_from_slice(itoa::Buffer::new().format(round).as_bytes());
+        item.extend_from_slice(round.format_into(&mut NumBuffer::new()).as_bytes());
     }
 }
 
@@ -39,7 +40,7 @@ pub fn url(number: u64, item: &mut Vec<u8>) {
 pub fn address(number: u64, item: &mut Vec<u8>) {
     let digits_end = item.len() + "user0000000000".len();
     item.extend_from_slice(b"user0000000000@example.com");
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number).as_bytes();
+    let mut buffer = NumBuffer::new();
+    let digits = number.format_into(&mut buffer).as_bytes();
     item[digits_end - digits.len()..digits_end].copy_from_slice(digits);
 }

@@ -4,6 +4,7 @@
 
 mod contenders;
 
+use std::fmt::NumBuffer;
 use std::ops::Range;
 use std::process;
 
@@ -84,7 +85,7 @@ fn put_number(number: u64, item: &mut [u8]) {
         *address = *b"user0000000000@example.com";
         // The leading 1 pads the number to a fixed width.
         let number = 1_000_000_000 + number;
-        address[4..14].copy_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        address[4..14].copy_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes());
     } else {
         *item.last_chunk_mut().expect("4 bytes or more") = (number as u32).to_le_bytes();
     }

@@ -41,7 +41,7 @@ pub use server::Server;
 pub use setup::{Module, Setup};
 
 /// Turns a hang into a failure. It is generous because tests share the machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 
 /// The root of the checkout.
 pub fn checkout() -> &'static Path {

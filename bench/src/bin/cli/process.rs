@@ -18,7 +18,7 @@ impl Cost {
     pub fn of(command: &mut Command) -> Self {
         let started = Instant::now();
         let child = command.stdout(Stdio::null()).spawn();
-        let end = child.and_then(|mut child| child.wait4());
+        let end = child.and_then(|child| child.wait4());
         let end = end.unwrap_or_else(|error| panic!("{command:?}: {error}"));
         assert!(end.status.success(), "{command:?}: {}", end.status);
         Self {

@@ -32,7 +32,7 @@ impl Reader {
     /// Forgets the ticket too, since a pooled connection may come back with somebody else's dump.
     pub fn take_ticket(&self) -> Option<u32> {
         let is_ours = |entry: u64| (entry >> 32 == self.0 >> 32).then_some(0);
-        let entry = self.entry().fetch_update(Relaxed, Relaxed, is_ours);
+        let entry = self.entry().try_update(Relaxed, Relaxed, is_ours);
         entry.ok().map(|entry| entry as u32)
     }
 }

@@ -142,7 +142,11 @@ impl<'a> Blob<'a> {
 #[inline(always)]
 fn line_ends(stretch: &[u8; SCAN_BYTES]) -> u64 {
     let halves = stretch.as_chunks::<32>().0;
-    let find = |half: [u8; 32]| u8x32::new(half).simd_eq(u8x32::splat(b'\n')).to_bitmask();
+    let find = |half: [u8; 32]| {
+        u8x32::from_array(half)
+            .simd_eq(u8x32::splat(b'\n'))
+            .to_bitmask()
+    };
     u64::from(find(halves[0])) | u64::from(find(halves[1])) << 32
 }
 

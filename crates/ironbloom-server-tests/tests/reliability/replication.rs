@@ -42,9 +42,9 @@ fn a_chain_of_unlike_replicas_stays_identical_through_partial_syncs() {
     ledger.write_during(
         move |words: &[&str]| writer.try_call(words),
         |more_writes| {
-            for link in chain.windows(2) {
-                link[0].wait_for(&link[1]);
-                let mut client = link[0].client();
+            for [primary, replica] in chain.array_windows() {
+                primary.wait_for(replica);
+                let mut client = primary.client();
                 // The backlog must hold all that is written until the replica is back.
                 client.run("CONFIG SET repl-backlog-size 64mb").ok();
                 more_writes();
@@ -56,9 +56,9 @@ fn a_chain_of_unlike_replicas_stays_identical_through_partial_syncs() {
             chain[0].client().run("CLIENT KILL TYPE normal").int();
         },
     );
-    for link in chain.windows(2) {
-        link[0].assert_same_as(&link[1]);
-        assert_eq!(link[0].client().info_int("stats", "sync_full"), 1);
+    for [primary, replica] in chain.array_windows() {
+        primary.assert_same_as(replica);
+        assert_eq!(primary.client().info_int("stats", "sync_full"), 1);
     }
     chain[0].kill();
     ledger.assert_kept(&mut chain[2].client());

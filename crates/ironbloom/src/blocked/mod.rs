@@ -19,7 +19,7 @@ use crate::{ItemHash, Result, Simd, storage};
 pub(crate) struct Blocked {
     pub geometry: Geometry,
     /// A small filter's one page needs no list.
-    pub pages: SmallVec<[Page; 1]>,
+    pub pages: SmallVec<Page, 1>,
     /// The adds that answered true.
     pub len: u64,
 }

@@ -35,7 +35,7 @@ impl Buckets {
         let mut census = Census::default();
         for index in 0..self.size.slots() as usize {
             let slot = self.get(index);
-            let mark = slot & slot.wrapping_neg();
+            let mark = slot.isolate_lowest_one();
             census.used += u16::from(slot != 0);
             census.tagged += u16::from(slot & TAG_MASK != 0);
             census.any_marks |= mark;
@@ -50,7 +50,7 @@ impl Buckets {
         let (mut census, mut any_marks, mut sum_of_marks) = (Census::default(), 0, 0);
         for &head in self.bytes.as_chunks().0 {
             let slot = u16::from_le_bytes(head);
-            let mark = slot & slot.wrapping_neg();
+            let mark = slot.isolate_lowest_one();
             census.used += u16::from(slot != 0);
             census.tagged += u16::from(slot & (TAG_MASK >> 48) as u16 != 0);
             any_marks |= mark;

@@ -27,7 +27,7 @@ fn copy_run(from: &[u8], to: &mut [u8], len: usize) {
     let mask = ONES_THEN_ZEROS.as_flattened()[RUN_BYTES - len.min(RUN_BYTES)..].first_chunk();
     match (from.first_chunk(), to.first_chunk_mut(), mask) {
         (Some(&from), Some(to), Some(&mask)) => {
-            *to = (u8x16::new(from) & u8x16::new(mask)).to_array();
+            *to = (u8x16::from_array(from) & u8x16::from_array(mask)).to_array();
         }
         _ => to[..len].copy_from_slice(&from[..len]),
     }

@@ -1,5 +1,7 @@
 //! A Bloom filter's parameters, limits and memory.
 
+use std::assert_matches;
+
 use ironbloom::{Bloom, Error, Insert, Lookup, MAX_CAPACITY, Options, Plan, classic};
 
 use crate::{assert_holds, digest, fixed_size, items, strangers};
@@ -29,7 +31,7 @@ fn growth_that_the_allowance_refuses_loses_nothing() {
     let mut filter = Bloom::new(100, 1e-6).unwrap();
     let mut answers = Vec::new();
     filter.insert_each(items(0..5000), &mut 20_000_u64, |it| answers.push(it));
-    assert!(matches!(answers[4999], Err(Error::OverAllowance { .. })));
+    assert_matches!(answers[4999], Err(Error::OverAllowance { .. }));
     for (item, answer) in items(0..5000).zip(answers) {
         assert_eq!(filter.contains(item), answer.is_ok());
     }

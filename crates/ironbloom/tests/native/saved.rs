@@ -1,5 +1,6 @@
 //! The codec: round trips, dumps under writes, damage, and the saved sample of each version.
 
+use std::assert_matches;
 use std::io::Cursor;
 use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -121,13 +122,13 @@ fn chunks_and_cursors_of_another_dump_or_out_of_order_are_refused_and_the_load_g
     let (_, foreign) = filter.dump_chunk(1, 6).unwrap().unwrap();
     for (cursor, stamp) in [(cursor, 6), (cursor + 1, 5), (0, 5), (u64::MAX, 5)] {
         let refusal = filter.dump_chunk(cursor, stamp);
-        assert!(matches!(refusal, Err(Error::Sequence(_))));
+        assert_matches!(refusal, Err(Error::Sequence(_)));
     }
 
     let mut loader = Loader::new(&filter.dump_header(5)).unwrap();
     for wrong in [&second, &foreign, &filter.dump_header(5)] {
         let refusal = loader.push(wrong, &mut Unlimited);
-        assert!(matches!(refusal, Err(Error::Sequence(_))));
+        assert_matches!(refusal, Err(Error::Sequence(_)));
     }
     assert!(loader.push(&first, &mut 1000_u64).is_err());
     loader.push(&first, &mut Unlimited).unwrap();

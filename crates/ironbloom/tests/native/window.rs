@@ -1,5 +1,6 @@
 //! Sliding windows, with the clock injected.
 
+use std::assert_matches;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ironbloom::{Error, Filter, Insert, Lookup, Plan, Unlimited, Window};
@@ -97,7 +98,7 @@ fn a_rotation_without_memory_changes_nothing() {
     add(&mut window, 0, 0..100);
     let before = digest(&window.try_clone().unwrap().into());
     let refusal = window.advance(second(50), &mut 0_u64);
-    assert!(matches!(refusal, Err(Error::OverAllowance { .. })));
+    assert_matches!(refusal, Err(Error::OverAllowance { .. }));
     assert_eq!(digest(&window.into()), before);
 }
 

@@ -1,5 +1,7 @@
 //! The Bloom filter's bits, growth and unions.
 
+use std::assert_matches;
+
 use ironbloom::redisbloom::{Bloom, Filter};
 use ironbloom::{Error, Insert, Lookup, Unlimited};
 
@@ -47,10 +49,7 @@ fn batches_answer_and_set_what_single_calls_do() {
 fn a_layer_that_is_refused_memory_changes_nothing() {
     let mut filter = bloom(10, 0.0001, 0..10);
     let refusal = filter.insert_within("one more", &mut 8);
-    assert!(matches!(
-        refusal,
-        Err(Error::OverAllowance { available: 8, .. })
-    ));
+    assert_matches!(refusal, Err(Error::OverAllowance { available: 8, .. }));
     assert_eq!(
         contents(&Filter::Bloom(filter)),
         contents(&Filter::Bloom(bloom(10, 0.0001, 0..10)))

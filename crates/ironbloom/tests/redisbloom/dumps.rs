@@ -1,5 +1,7 @@
 //! Dumps of filters that change meanwhile, and loads of chunks in any order.
 
+use std::assert_matches;
+
 use ironbloom::redisbloom::{ChunkError, Cuckoo, Filter, Kind, Loader};
 use ironbloom::{Error, Insert, Lookup, Remove, Result, Unlimited};
 use proptest::prelude::*;
@@ -77,7 +79,7 @@ fn evictions_across_a_chunk_boundary_fail_the_dump_and_the_next_one_works() {
     let (middle, _) = filter.dump(1).unwrap().unwrap();
     assert_eq!(middle, (16 << 20) + 1);
     fill_buckets_in_both_halves(&mut filter);
-    assert!(matches!(filter.dump(middle), Err(Error::Sequence(_))));
+    assert_matches!(filter.dump(middle), Err(Error::Sequence(_)));
     let Ok(Filter::Cuckoo(copied)) = copy(&mut filter, |_| {}) else {
         panic!("the dump failed")
     };
@@ -101,7 +103,7 @@ fn a_filter_that_is_cleared_or_replaced_fails_its_dump_at_any_step() {
                     change(filter);
                 }
             });
-            assert!(matches!(copied, Err(Error::Sequence(_))));
+            assert_matches!(copied.err(), Some(Error::Sequence(_)));
         }
     }
 }

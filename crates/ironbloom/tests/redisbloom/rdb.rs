@@ -1,5 +1,6 @@
 //! Saving and loading through the fields of an RDB.
 
+use std::assert_matches;
 use std::collections::VecDeque;
 
 use ironbloom::redisbloom::{ENCODING_VERSION, Filter, Kind, RdbReader, RdbWriter};
@@ -94,7 +95,7 @@ fn a_huge_figure_in_any_field_allocates_nothing() {
             damaged.0[place] = figure.to_le_bytes().into();
             match load(filter.kind(), damaged) {
                 Ok(loaded) => assert!(loaded.bytes() <= filter.bytes()),
-                Err(error) => assert!(matches!(error, Error::Damaged(_)), "{error}"),
+                Err(error) => assert_matches!(error, Error::Damaged(_)),
             }
         }
     }
