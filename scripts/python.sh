@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/packages.sh"
 
 from_pypi() {
-    has python3 || fail "This takes Python 3.10 or later, and python3 is not on PATH."
+    has python3 || fail "This takes Python 3.15 or later, and python3 is not on PATH."
     python3 -m venv "$1"
     "$1/bin/pip" install --quiet --no-cache-dir --no-compile --requirement "$2"
 }

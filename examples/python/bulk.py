@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from redis import Redis, RedisCluster
 
-Client = Redis | RedisCluster
+type Client = Redis | RedisCluster
 
 # The server answers nobody else during a call; this many items keep that short.
 BATCH = 10_000
