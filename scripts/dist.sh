@@ -18,10 +18,11 @@ mkdir dist
 # The program finds the module at ../lib/ironbloom from its own folder.
 tree=$stage/$name
 mkdir -p "$tree"/{bin,lib/ironbloom} \
-    "$tree"/share/{doc/ironbloom,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}
+    "$tree"/share/{doc/ironbloom/charts,bash-completion/completions,zsh/site-functions,fish/vendor_completions.d}
 install -m 755 "$program" "$tree/bin/ironbloom"
 install -m 755 ironbloom.so "$tree/lib/ironbloom/"
 install -m 644 LICENSE-* docs/*.md "$tree/share/doc/ironbloom/"
+install -m 644 docs/charts/*.svg "$tree/share/doc/ironbloom/charts/"
 "$program" man "$tree/share/man/man1"
 gzip -9n "$tree"/share/man/man1/*
 "$program" completions bash >"$tree/share/bash-completion/completions/ironbloom"
