@@ -17,7 +17,7 @@ const HEADLINES: [(&str, &str, &str); 5] = [
     ("bloom-1m", "Bloom, reserved", ""),
     (
         "bulk-bloom-10k",
-        "Bloom, reserved",
+        "Bloom, 10,000 a call",
         "ironbloom's bulk calls",
     ),
     ("cuckoo-10m", "Cuckoo, reserved", ""),
@@ -66,7 +66,7 @@ pub fn draw(plan: &Plan, outcomes: &[Outcome]) {
     let chart = Chart {
         file: "cpu.svg",
         height: HEAD + GROUP as u32 * groups.len() as u32,
-        title: "Server CPU for each item, in nanoseconds".to_owned(),
+        title: "Server CPU for each item, in batches of 1,000 unless stated".to_owned(),
         legend,
     };
     chart.draw(plan, |area| {

@@ -40,7 +40,7 @@ pub fn draw(plan: &Plan, items: u64, limit: f64, panels: &[Panel<impl Fn(f64) ->
     let mut legend = legend(panels[0].adds.by_module().map(|(module, _)| module));
     legend.push(("a command that does nothing".to_owned(), GREY.into()));
     legend.push((
-        format!("the target: {limit} ms at 99.99%"),
+        format!("the goal: {limit} ms at 99.99%"),
         LIMIT_COLOUR.into(),
     ));
     let chart = Chart {
