@@ -11,6 +11,9 @@ const MAGIC: &[u8; 7] = b"IRONBLM";
 pub(super) const PREAMBLE_BYTES: usize = 24;
 const CHECKSUM_BYTES: usize = 4;
 
+/// So small that sums of a few counts cannot overflow.
+const MAX_COUNT: u64 = (1 << 59) - 1;
+
 pub(super) const CUT_SHORT: Error = Error::Damaged("it ends too early");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -108,6 +111,11 @@ impl Writer {
         self
     }
 
+    /// A count that was loaded near the limit may have passed it since, and must still load.
+    pub(super) fn count(&mut self, count: u64) -> &mut Self {
+        self.put(count.min(MAX_COUNT).to_le_bytes())
+    }
+
     /// For what is faster to write in place than to copy.
     pub(super) fn buffer(&mut self) -> &mut Vec<u8> {
         &mut self.0
@@ -153,10 +161,9 @@ impl<'a> Reader<'a> {
         self.array().map(u64::from_le_bytes)
     }
 
-    /// A count, small enough that sums of a few cannot overflow.
     pub(super) fn count(&mut self) -> Result<u64> {
         let count = self.u64()?;
-        ensure(count < 1 << 59, "a count is impossibly large")?;
+        ensure(count <= MAX_COUNT, "a count is impossibly large")?;
         Ok(count)
     }
 

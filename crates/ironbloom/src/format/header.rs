@@ -159,8 +159,10 @@ impl Header {
     pub(super) fn to_chunk(self, stamp: u32) -> Vec<u8> {
         let mut writer = Writer::new(Role::Header, stamp);
         self.plan.write(&mut writer);
-        writer.put([self.ages]).put(self.deleted.to_le_bytes());
-        writer.put(self.bytes.to_le_bytes());
+        writer
+            .put([self.ages])
+            .count(self.deleted)
+            .count(self.bytes);
         writer.finish()
     }
 

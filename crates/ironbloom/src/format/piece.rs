@@ -116,8 +116,7 @@ impl Piece<'_> {
                 writer.put(page.as_bytes());
             }
             Self::Tally(tally) => {
-                writer.put(tally.blocked_len.to_le_bytes());
-                writer.put(tally.ghosts.to_le_bytes());
+                writer.count(tally.blocked_len).count(tally.ghosts);
                 writer.put([tally.shape.map_or(0, |shape| shape.width)]);
             }
             Self::Segment(segment) => {

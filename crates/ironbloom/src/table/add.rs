@@ -1,6 +1,7 @@
 //! Adding an item: whether it takes a slot, and which.
 
 use super::Table;
+use super::segment::MAX_COPIES;
 use super::shape::MAX_LEVEL;
 use super::slot::{self, Prefix};
 use crate::{Allowance, Error, ItemHash, Result};
@@ -53,12 +54,18 @@ impl Table {
         !matches!(rule, Rule::Copies { limit: Some(limit) } if self.distinct() + slots > limit)
     }
 
+    /// Refuses what might put a copy outside the slots, if the table could then not be loaded.
+    pub(super) fn check_copies(&self) -> Result<()> {
+        (self.directory.totals().copies() < MAX_COPIES).ok_or(Error::GrowthLimit)
+    }
+
     fn add_repeat(
         &mut self,
         hash: ItemHash,
         is_stashed: bool,
         allowance: &mut dyn Allowance,
     ) -> Result<()> {
+        self.check_copies()?;
         self.change_spill(hash, |spill| match is_stashed {
             true => spill.stash.add(Prefix::whole(hash), allowance),
             false => spill.repeats.add(Prefix::whole(hash), allowance),

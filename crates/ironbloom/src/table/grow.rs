@@ -19,6 +19,7 @@ impl Table {
         hash: ItemHash,
         allowance: &mut dyn Allowance,
     ) -> Result<()> {
+        self.check_copies()?;
         let allowance = match self.next_size(hash) {
             Some(size) => {
                 self.grow(hash, size, allowance)?;

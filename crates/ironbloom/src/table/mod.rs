@@ -75,7 +75,7 @@ impl Table {
         let totals = directory.totals();
         Self {
             directory,
-            ghosts: ghosts.min(totals.occupied + totals.repeated),
+            ghosts: ghosts.min(totals.copies()),
             weight: Weight(weight),
         }
     }
@@ -112,8 +112,7 @@ impl Table {
     /// The copies of items that the table holds.
     #[inline(always)]
     pub(crate) fn len(&self) -> u64 {
-        let totals = self.directory.totals();
-        totals.occupied + totals.repeated - self.ghosts
+        self.directory.totals().copies() - self.ghosts
     }
 
     /// The copies that take room: all but the third and later ones of an item.

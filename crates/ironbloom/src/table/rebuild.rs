@@ -4,7 +4,7 @@
 
 use super::Table;
 use super::buckets::Buckets;
-use super::segment::Segment;
+use super::segment::{MAX_COPIES, Segment};
 use super::shape::{self, Shape, Size};
 use super::slot::{self, Prefix};
 use super::spill::Spill;
@@ -45,8 +45,7 @@ impl Table {
         else {
             return Ok(false);
         };
-        table.ghosts =
-            table.directory.totals().occupied + table.directory.totals().repeated - self.len();
+        table.ghosts = table.directory.totals().copies() - self.len();
         *self = table;
         Ok(true)
     }
@@ -129,6 +128,10 @@ fn starts(size: Size) -> impl Iterator<Item = u32> {
 impl Sources<'_> {
     /// Builds the smallest table that takes the `entries`, if one of at most `most_slots` does.
     fn build(&self, shape: Shape, entries: u64, most_slots: u64) -> Result<Option<Table>> {
+        let copies = self.tables.iter().map(|it| it.directory.totals().copies());
+        if copies.fold(0, u64::saturating_add) > MAX_COPIES {
+            return Ok(None);
+        }
         let first = shape.size_for(entries);
         let sizes = std::iter::successors(Some(first), |size| size.next(shape));
         // `fill` picks the width of each segment's buckets, so one try for each level is enough.

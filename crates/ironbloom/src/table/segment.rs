@@ -8,7 +8,8 @@ use super::spill::Spill;
 use crate::{Error, ItemHash, Result, storage};
 
 /// The most copies that saved data may give a segment. No sum over a table can then overflow.
-const MAX_COPIES: u64 = 1 << 39;
+/// A table keeps its own sum to this, so that every segment loads again, however it is merged.
+pub(super) const MAX_COPIES: u64 = 1 << 39;
 
 pub(crate) struct Segment {
     pub buckets: Buckets,
@@ -113,6 +114,12 @@ pub(crate) struct Totals {
 }
 
 impl Totals {
+    /// All copies, ghosts included.
+    #[inline(always)]
+    pub(super) fn copies(self) -> u64 {
+        self.occupied + self.repeated
+    }
+
     fn combine(&mut self, other: Self, operation: fn(u64, u64) -> u64) {
         self.occupied = operation(self.occupied, other.occupied);
         self.repeated = operation(self.repeated, other.repeated);

@@ -188,6 +188,47 @@ fn damage_behind_a_good_checksum_is_refused_or_gives_a_filter_that_works() {
     }
 }
 
+/// Loads the filter with one number changed, which begins `from_end` bytes before a chunk's checksum.
+fn with_number(filter: Cuckoo, chunk: usize, from_end: usize, number: u64) -> Cuckoo {
+    let mut chunks: Vec<Vec<u8>> = Filter::from(filter).chunks().collect();
+    let (content, checksum) = chunks[chunk].split_last_chunk_mut().unwrap();
+    let start = content.len() - from_end;
+    content[start..start + 8].copy_from_slice(&number.to_le_bytes());
+    *checksum = crc32fast::hash(content).to_le_bytes();
+    match format::read(chunks.concat().as_slice()).unwrap() {
+        Filter::Cuckoo(loaded) => loaded,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn assert_reloads(filter: Cuckoo) {
+    let filter = Filter::from(filter);
+    let copy = format::read(saved(&filter).as_slice()).unwrap();
+    assert_eq!(digest(&copy), digest(&filter));
+}
+
+#[test]
+fn a_delete_at_the_largest_count_of_deletes_leaves_a_filter_that_reloads() {
+    let mut filter = Cuckoo::new(10, 0.01).unwrap();
+    filter.insert("ada").unwrap();
+    let mut filter = with_number(filter, 0, 16, (1 << 59) - 1);
+    assert_eq!(filter.deleted(), (1 << 59) - 1);
+    assert!(filter.remove("ada"));
+    assert_reloads(filter);
+}
+
+#[test]
+fn copies_past_the_limit_are_refused_and_the_filter_reloads() {
+    let mut filter = Cuckoo::new(10, 0.01).unwrap();
+    filter.insert_all(["ada"; 3]).unwrap();
+    // Two copies have slots, so this leaves room for one.
+    let mut filter = with_number(filter, 1, 8, (1 << 39) - 3);
+    assert_eq!(filter.insert("ada"), Ok(true));
+    assert_eq!(filter.insert_all(["ada"; 5]), Err(Error::GrowthLimit));
+    assert_eq!(filter.count("ada"), 1 << 39);
+    assert_reloads(filter);
+}
+
 #[test]
 fn a_sparse_file_answers_as_the_filter_does() {
     for count in [0, 3000, 700_000] {
