@@ -133,7 +133,7 @@ impl Piece<'_> {
 }
 
 fn write_counts(counts: Option<&Counts>, writer: &mut Writer) {
-    writer.put(counts.map_or(0, Counts::len).to_le_bytes());
+    writer.count(counts.map_or(0, Counts::len));
     for (item, copies) in counts.into_iter().flat_map(Counts::iter) {
         writer.put(item.0.to_le_bytes()).put(copies.to_le_bytes());
     }

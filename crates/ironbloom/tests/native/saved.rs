@@ -1,7 +1,7 @@
 //! The codec: round trips, dumps under writes, damage, and the saved sample of each version.
 
 use std::assert_matches;
-use std::io::Cursor;
+use std::io::{self, Cursor};
 use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -161,6 +161,19 @@ fn any_changed_missing_or_extra_byte_is_an_error() {
     assert_eq!(refusal.to_string(), "not an ironbloom filter");
 }
 
+/// Reads the chunks after `edit` has changed one of them, behind a good checksum.
+fn read_edited(
+    chunks: &[Vec<u8>],
+    chunk: usize,
+    edit: impl FnOnce(&mut [u8]),
+) -> io::Result<Filter> {
+    let mut chunks = chunks.to_vec();
+    let (content, checksum) = chunks[chunk].split_last_chunk_mut().unwrap();
+    edit(content);
+    *checksum = crc32fast::hash(content).to_le_bytes();
+    format::read(chunks.concat().as_slice())
+}
+
 #[test]
 fn damage_behind_a_good_checksum_is_refused_or_gives_a_filter_that_works() {
     let mut tiny = Filter::from(Cuckoo::with_slot_bits(9).unwrap());
@@ -169,11 +182,8 @@ fn damage_behind_a_good_checksum_is_refused_or_gives_a_filter_that_works() {
         let chunks: Vec<Vec<u8>> = filter.chunks().collect();
         for (number, chunk) in chunks.iter().enumerate() {
             for (index, flip) in (0..chunk.len() - 4).flat_map(|it| [(it, 1), (it, 0x84)]) {
-                let mut chunks = chunks.clone();
-                let (content, checksum) = chunks[number].split_last_chunk_mut().unwrap();
-                content[index] ^= flip;
-                *checksum = crc32fast::hash(content).to_le_bytes();
-                let Ok(mut loaded) = format::read(chunks.concat().as_slice()) else {
+                let damage = |content: &mut [u8]| content[index] ^= flip;
+                let Ok(mut loaded) = read_edited(&chunks, number, damage) else {
                     continue;
                 };
                 if loaded.stats().options.grows {
@@ -190,12 +200,12 @@ fn damage_behind_a_good_checksum_is_refused_or_gives_a_filter_that_works() {
 
 /// Loads the filter with one number changed, which begins `from_end` bytes before a chunk's checksum.
 fn with_number(filter: Cuckoo, chunk: usize, from_end: usize, number: u64) -> Cuckoo {
-    let mut chunks: Vec<Vec<u8>> = Filter::from(filter).chunks().collect();
-    let (content, checksum) = chunks[chunk].split_last_chunk_mut().unwrap();
-    let start = content.len() - from_end;
-    content[start..start + 8].copy_from_slice(&number.to_le_bytes());
-    *checksum = crc32fast::hash(content).to_le_bytes();
-    match format::read(chunks.concat().as_slice()).unwrap() {
+    let chunks: Vec<Vec<u8>> = Filter::from(filter).chunks().collect();
+    let loaded = read_edited(&chunks, chunk, |content| {
+        let start = content.len() - from_end;
+        content[start..start + 8].copy_from_slice(&number.to_le_bytes());
+    });
+    match loaded.unwrap() {
         Filter::Cuckoo(loaded) => loaded,
         other => panic!("{other:?}"),
     }
